@@ -1,0 +1,1 @@
+"""Tipstaff: a control plane for AI agents."""

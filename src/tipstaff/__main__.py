@@ -1,0 +1,3 @@
+from tipstaff.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""The command line. Each command is the `command` of one module here, imported only when it is called."""
+
+import importlib
+from typing import Any
+
+import click
+
+from tipstaff.config.errors import InputError
+
+COMMANDS = {
+    "run": "Run an agent under governance, then print a receipt",
+    "serve": "Serve the model gateway",
+    "keys": "Create, list and revoke keys for model calls",
+    "budget": "Show budgets, or change one, even on a live run",
+    "spend": "Show settled spend",
+    "log": "List the ledger, or verify its chains",
+    "check": "Judge recorded tool calls without running them",
+    "config": "Show the settings in force, or trust a workspace's",
+    "demo": "Watch a real agent being governed, with a scripted model",
+    "bench": "Run one benchmark",
+}
+
+
+class LazyGroup(click.Group):
+    """A group whose commands are modules of one package, so that `--help` imports none of them."""
+
+    def __init__(self, *args: Any, package: str, summaries: dict[str, str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._package = package
+        self._summaries = summaries
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._summaries)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._summaries:
+            return None
+        command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self._summaries.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"tipstaff: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(
+    "tipstaff",
+    cls=LazyGroup,
+    package=__name__,
+    summaries=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="tipstaff")
+def main() -> None:
+    """Cap what an AI agent spends, judge what it may touch, and keep it all on one tamper-evident ledger."""

@@ -1,0 +1,34 @@
+"""The whole of `tipstaff.toml`."""
+
+from typing import Self
+
+from tipstaff.config.budgets import Budget, Gateway
+from tipstaff.config.errors import nearest
+from tipstaff.config.hosts import Hosts
+from tipstaff.config.models import Model, Provider
+from tipstaff.config.policy import Policy
+from tipstaff.config.profiles import ProfileName, at_least_as_tight
+from tipstaff.config.section import Section
+
+
+class Settings(Section, frozen=True, kw_only=True):
+    profile: ProfileName = "standard"
+    providers: dict[str, Provider] = {}
+    models: dict[str, Model] = {}
+    budget: Budget = Budget()
+    gateway: Gateway = Gateway()
+    policy: Policy = Policy()
+    hosts: Hosts = Hosts()
+
+    def __post_init__(self) -> None:
+        for name, model in self.models.items():
+            if model.provider not in self.providers:
+                hint = nearest(model.provider, self.providers)
+                raise ValueError(f"`models.{name}.provider` names the undeclared provider `{model.provider}`{hint}")
+            for fallback in model.fallback:
+                if fallback not in self.models:
+                    hint = nearest(fallback, self.models)
+                    raise ValueError(f"`models.{name}.fallback` names the undeclared model `{fallback}`{hint}")
+
+    def tightens(self, key: str, base: Self) -> bool:
+        return key == "profile" and at_least_as_tight(self.profile, base.profile)

@@ -1,0 +1,1 @@
+"""What proves the product: the scripted model, the demo and the benchmarks."""
