@@ -17,7 +17,7 @@ lint: install
 	$(BIN)/lint-imports --no-logo
 
 install: $(filter .tools/%,$(UV))
-	$(UV) sync --quiet --locked --all-extras --python $(PYTHON)
+	$(UV) sync --quiet --compile-bytecode --locked --all-extras --python $(PYTHON)
 
 .tools/uv:
 	$(PYTHON) scripts/get_uv.py $@

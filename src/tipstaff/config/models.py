@@ -23,6 +23,7 @@ class Provider(Section, frozen=True, kw_only=True):
     auth_header: str | None = None
     """The header that carries the key, where it is not the protocol's own (Azure: `api-key`)."""
     headers: dict[str, str] = {}
+    """Here and in `query`, `${NAME}` stands for an environment variable, and is treated as a secret."""
     query: dict[str, str] = {}
     connect_timeout: Seconds = 10
     read_timeout: Seconds = 600
@@ -44,7 +45,8 @@ class Rates(Section, frozen=True, kw_only=True):
     """USD per million tokens."""
 
     input: Usd
-    output: Usd = 0
+    output: Usd | None = None
+    """Only a model for embeddings can do without it."""
     cached_input: Usd | None = None
     cache_write: Usd | None = None
     cache_write_1h: Usd | None = None

@@ -5,6 +5,7 @@ from typing import Self
 from tipstaff.config.budgets import Budget, Gateway
 from tipstaff.config.errors import nearest
 from tipstaff.config.hosts import Hosts
+from tipstaff.config.ledger import Ledger
 from tipstaff.config.models import Model, Provider
 from tipstaff.config.policy import Policy
 from tipstaff.config.profiles import ProfileName, at_least_as_tight
@@ -17,6 +18,7 @@ class Settings(Section, frozen=True, kw_only=True):
     models: dict[str, Model] = {}
     budget: Budget = Budget()
     gateway: Gateway = Gateway()
+    ledger: Ledger = Ledger()
     policy: Policy = Policy()
     hosts: Hosts = Hosts()
 

@@ -1,0 +1,136 @@
+"""Every kind of record, and so the allowlist of what the ledger may hold.
+
+A field is a count, an identifier or a word from a fixed vocabulary: never a prompt, a reply or a file's content.
+Text that an agent or a provider chose goes through `labels.label` first. Money is in billionths of a dollar.
+"""
+
+from typing import Literal
+
+import msgspec
+
+
+class Record(msgspec.Struct, tag_field="kind", omit_defaults=True, gc=False):
+    pass
+
+
+class KeyCreated(Record, tag="key.created"):
+    key: str
+    name: str
+
+
+class KeyRevoked(Record, tag="key.revoked"):
+    key: str
+
+
+class BudgetSet(Record, tag="budget.set"):
+    scope: str
+    period: str
+    limit_nano: int | None
+    """None removes the budget."""
+
+
+class BudgetWarning(Record, tag="budget.warning"):
+    scope: str
+    period: str
+    limit_nano: int
+    spent_nano: int
+
+
+class RunStarted(Record, tag="run.started"):
+    host: str
+    profile: str
+    services: tuple[str, ...]
+    key: str | None = None
+    isolated: bool = False
+
+
+class RunEnded(Record, tag="run.ended"):
+    outcome: Literal["exited", "crashed"]
+    exit_status: int | None = None
+
+
+class ModelAdmitted(Record, tag="model.admitted"):
+    model: str
+    provider: str
+    endpoint: str
+    cost_class: str
+    reserved_nano: int
+    key: str | None = None
+    session: str | None = None
+    purpose: str | None = None
+    output_limit: int | None = None
+    lowered_from: int | None = None
+
+
+class ModelRefused(Record, tag="model.refused"):
+    model: str
+    rule: str
+    key: str | None = None
+    session: str | None = None
+    purpose: str | None = None
+
+
+class ModelSettled(Record, tag="model.settled"):
+    call: int
+    """The sequence number of its admission."""
+    model: str
+    cost_nano: int
+    latency_ms: int | None = None
+    input_tokens: int = 0
+    """Neither read from a cache nor written to one."""
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    output_tokens: int = 0
+    """Reasoning included."""
+    reasoning_tokens: int = 0
+    served_model: str | None = None
+    tiers: tuple[str, ...] = ()
+    covered_nano: int = 0
+    """What a subscription or a trial paid for, at list prices. Not part of spend."""
+    estimated: bool = False
+    error: str | None = None
+
+
+class ToolDecided(Record, tag="tool.decided"):
+    tool: str
+    verdict: str
+    rule: str
+    risk: str
+    session: str | None = None
+    call: str | None = None
+
+
+class ToolFinished(Record, tag="tool.finished"):
+    tool: str
+    error: bool
+    latency_ms: int | None = None
+    session: str | None = None
+    call: str | None = None
+
+
+class DetailsErased(Record, tag="details.erased"):
+    count: int
+
+
+class Activity(Record):
+    """Something that a host reports having begun or finished."""
+
+    session: str | None = None
+    parent: str | None = None
+    id: str | None = None
+    turn: int | None = None
+    step: int | None = None
+    outcome: str | None = None
+
+
+ACTIVITIES: dict[str, type[Activity]] = {
+    kind: msgspec.defstruct(kind.title().replace(".", ""), [], bases=(Activity,), tag=kind)  # type: ignore[misc]
+    for subject in ("session", "turn", "step", "compaction", "subagent", "workflow")
+    for kind in (f"{subject}.started", f"{subject}.ended")
+}
+
+
+def kinds() -> list[str]:
+    classes = [*Record.__subclasses__(), *ACTIVITIES.values()]
+    return sorted(str(cls.__struct_config__.tag) for cls in classes if cls is not Activity)
