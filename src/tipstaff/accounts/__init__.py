@@ -1,0 +1,1 @@
+"""Organisations, keys, runs and their budgets."""

@@ -1,0 +1,1 @@
+"""Decides. Every door (gateway, plugin, hook, proxy, Python) translates what it is asked and calls this package."""

@@ -1,0 +1,60 @@
+"""What a run cost and what it was refused, read back from the ledger."""
+
+from collections import Counter
+
+import msgspec
+
+from tipstaff.accounts.budgets import budgets_over
+from tipstaff.ledger.reading import Filter, entries
+from tipstaff.ledger.store import Store
+from tipstaff.spend.budgets import Payer
+from tipstaff.spend.money import Nano
+from tipstaff.spend.totals import Total, grand_total, totals
+
+
+class Stopped(msgspec.Struct, frozen=True):
+    what: str
+    rule: str
+    detail: str
+
+
+class Receipt(msgspec.Struct):
+    run: str
+    org: str
+    total: Total
+    models: dict[str, Total]
+    budget: Nano | None
+    host: str = ""
+    profile: str = ""
+    isolated: bool = False
+    exit_status: int | None = None
+    lowered: int = 0
+    """Model calls whose output limit was lowered."""
+    tools: Counter[str] = msgspec.field(default_factory=Counter)
+    """Tool calls by verdict."""
+    stopped: Counter[Stopped] = msgspec.field(default_factory=Counter)
+    records: int = 0
+
+
+def receipt_of(store: Store, org: str, run: str) -> Receipt:
+    models = totals(store, "model", org=org, run=run)
+    own = [budget.cap for budget in budgets_over(store, Payer(org, run=run)) if budget.scope == f"run:{run}"]
+    by_name = {str(name): total for name, total in models.items()}
+    receipt = Receipt(run, org, grand_total(models), by_name, min(own, default=None))
+    with store.database.reading() as sql:
+        for entry in entries(sql, Filter(org=org, run=run)):
+            receipt.records += 1
+            match entry:
+                case {"kind": "run.started", "host": host, "profile": profile}:
+                    receipt.host, receipt.profile, receipt.isolated = host, profile, entry.get("isolated", False)
+                case {"kind": "run.ended"}:
+                    receipt.exit_status = entry.get("exit_status")
+                case {"kind": "model.admitted", "lowered_from": _}:
+                    receipt.lowered += 1
+                case {"kind": "model.refused", "model": model, "rule": rule}:
+                    receipt.stopped[Stopped(f"model {model}", rule, "")] += 1
+                case {"kind": "tool.decided", "tool": tool, "verdict": verdict, "rule": rule}:
+                    receipt.tools[verdict] += 1
+                    if verdict == "deny":
+                        receipt.stopped[Stopped(f"tool {tool}", rule, entry.get("detail", "").partition("; ")[0])] += 1
+    return receipt

@@ -1,0 +1,13 @@
+"""Why a model call does not happen."""
+
+from typing import Literal, NamedTuple
+
+
+class Refusal(NamedTuple):
+    ground: Literal["key", "money", "policy", "request"]
+    rule: str
+    reason: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"Tipstaff refused this call ({self.rule}): {self.reason} {self.remedy}"
