@@ -1,0 +1,41 @@
+"""Puts an application on a port."""
+
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from tipstaff.config.errors import InputError
+
+
+class _WithoutRequestText(logging.Filter):
+    """aiohttp quotes a malformed request, headers and all, in the traceback that it logs."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.exc_info and (error := record.exc_info[1]) and type(error).__module__.startswith("aiohttp.http"):
+            record.msg, record.args, record.exc_info = "malformed HTTP (%s)", (type(error).__name__,), None
+        return True
+
+
+_http_log = logging.getLogger("tipstaff.http")
+_http_log.addFilter(_WithoutRequestText())
+
+
+@asynccontextmanager
+async def listening(app: web.Application, host: str, port: int, drain_seconds: float) -> AsyncIterator[str]:
+    """Yields the base URL. On the way out, calls in flight get `drain_seconds` to finish."""
+    runner = web.AppRunner(
+        app, access_log=None, logger=_http_log, handler_cancellation=True, shutdown_timeout=drain_seconds / 2
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port, backlog=2048).start()
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise InputError(f"cannot listen on {host}:{port}: {cause}") from error
+        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,1 @@
+"""The HTTP server: the gateway, with what operators need beside it."""
