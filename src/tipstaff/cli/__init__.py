@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tipstaff.config.errors import InputError
+from tipstaff.config.errors import InputError, StoreError
 
 COMMANDS = {
     "run": "Run an agent under governance, then print a receipt",
@@ -45,7 +45,7 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, StoreError) as error:
             click.echo(f"tipstaff: {error}", err=True)
             ctx.exit(2)
 

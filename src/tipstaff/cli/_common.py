@@ -1,5 +1,6 @@
 """Options and printing that the commands share."""
 
+import logging
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -37,3 +38,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in rows:
         table.add_row(*("" if cell is None else visible(str(cell)) for cell in row))
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def log_to_stderr() -> None:
+    """For commands that run for a while, and have warnings to give on the way."""
+    logging.basicConfig(format="tipstaff: %(message)s")
+    logging.getLogger("tipstaff").setLevel(logging.INFO)

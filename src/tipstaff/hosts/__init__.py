@@ -1,0 +1,1 @@
+"""Launches agents under governance. One subpackage a host translates its events for the governor."""

@@ -1,0 +1,76 @@
+"""What `plugin.mjs` sends."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+
+
+class Message(msgspec.Struct, tag_field="op", rename="camel", kw_only=True):
+    session: str | None = None
+
+
+class Hello(Message, tag="hello"):
+    pass
+
+
+class Route(Message, tag="route"):
+    """A model call is about to be made."""
+
+    base_url: str | None = None
+
+
+class Model(Message, tag="model"):
+    """A model call that does not go through the gateway."""
+
+    provider: str
+    request: msgspec.Raw
+    base_url: str | None = None
+    purpose: str | None = None
+
+
+class Counts(msgspec.Struct, frozen=True, rename="camel"):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+
+
+class Failure(msgspec.Struct):
+    code: str | None = None
+    status: int | None = None
+
+
+class ModelEnded(Message, tag="model-ended"):
+    ticket: int
+    usage: Counts = Counts()
+    finish: str | None = None
+    failure: Failure | None = None
+    answered: bool = False
+    """Whether any of a reply arrived."""
+
+
+class Tool(Message, tag="tool"):
+    name: str
+    arguments: Any = None
+    call_id: str | None = None
+    cwd: str | None = None
+
+
+class ToolEnded(Message, tag="tool-ended"):
+    name: str
+    call_id: str | None = None
+    error: bool = False
+
+
+class Event(Message, tag="event"):
+    type: str
+    parent: str | None = None
+    subject: str | None = None
+    turn: int | None = None
+    step: int | None = None
+    outcome: str | None = None
+
+
+decode = msgspec.json.Decoder(Hello | Route | Model | ModelEnded | Tool | ToolEnded | Event).decode

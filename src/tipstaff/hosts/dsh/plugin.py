@@ -1,0 +1,83 @@
+"""Answers one instance of the plugin, by translating each message for the governor."""
+
+import logging
+
+from tipstaff.governor.run import Run
+from tipstaff.governor.tools import explained
+from tipstaff.hosts.control import Reply
+from tipstaff.hosts.dsh import messages
+from tipstaff.hosts.dsh.direct import DirectCalls
+from tipstaff.hosts.host import Launch
+from tipstaff.policy.calls import ToolCall
+
+log = logging.getLogger("tipstaff")
+
+_KINDS = {
+    "session/created": "session.started",
+    "session/disposed": "session.ended",
+    **{
+        f"{subject}/{phase}": f"{subject}.{phase}ed"
+        for subject in ("turn", "step", "compaction", "subagent", "workflow")
+        for phase in ("start", "end")
+    },
+}
+
+
+class Plugin:
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._direct = DirectCalls(launch.run) if launch.run else None
+        self._sessions: set[str | None] = set()
+
+    async def answer(self, line: bytes) -> Reply:
+        message, run, direct = messages.decode(line), self._launch.run, self._direct
+        if run is None or direct is None or isinstance(message, messages.Hello):
+            services = self._launch.config.profile.services
+            log.info("DeepSeek Harness has loaded Tipstaff; services: %s", ", ".join(services) or "none")
+            return {"services": services}
+        match message:
+            case messages.Route(base_url=url):
+                return {"metered": (url or "").rstrip("/").removesuffix("/v1") == self._launch.gateway_url}
+            case messages.Model():
+                return await direct.admit(message)
+            case messages.ModelEnded():
+                direct.settle(message)
+            case messages.Tool():
+                return await _judge(run, message)
+            case messages.ToolEnded():
+                run.tools.finished(message.name, message.session, message.call_id, error=message.error)
+            case messages.Event():
+                self._track(message)
+                _note(run, message)
+        return {}
+
+    def close(self) -> None:
+        if self._direct:
+            self._direct.abandon()
+        if run := self._launch.run:  # DSH exits without disposing of its last sessions.
+            for session in sorted(self._sessions, key=str):
+                run.note("session.ended", session)
+
+    def _track(self, event: messages.Event) -> None:
+        if event.type == "session/created":
+            self._sessions.add(event.session)
+        elif event.type == "session/disposed":
+            self._sessions.discard(event.session)
+
+
+async def _judge(run: Run, tool: messages.Tool) -> Reply:
+    arguments = tool.arguments if isinstance(tool.arguments, dict) else {"input": tool.arguments}
+    decision = await run.tools.admit(ToolCall(tool.name, arguments, tool.cwd), tool.session, tool.call_id)
+    return {decision.verdict: explained(decision) if decision.verdict != "allow" else True}
+
+
+def _note(run: Run, event: messages.Event) -> None:
+    run.note(
+        _KINDS[event.type],
+        event.session,
+        parent=event.parent,
+        subject=event.subject,
+        turn=event.turn,
+        step=event.step,
+        outcome=event.outcome,
+    )

@@ -1,0 +1,38 @@
+"""The agent's environment: the gateway's address and the run's token, and no provider's key."""
+
+import re
+from collections.abc import Mapping
+
+from tipstaff.config.discovery import CONVENTIONS
+from tipstaff.config.settings import Settings
+from tipstaff.gateway.upstream import key_variables
+
+_OTHER_KEYS = re.compile(
+    r"(ANTHROPIC|AZURE(_OPENAI)?|CEREBRAS|COHERE|DASHSCOPE|DEEPSEEK|FIREWORKS|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|KIMI"
+    r"|MINIMAX|MISTRAL|MOONSHOT|OPENAI|OPENROUTER|PERPLEXITY|TOGETHER|XAI|ZAI)_(API|ADMIN)_KEY"
+    r"|AWS_BEARER_TOKEN_BEDROCK|TIPSTAFF_CHAIN_KEY"
+)
+_SHORTEST_KEY = 12
+"""A shorter value, such as the dummy key of a local server, could be part of anything."""
+
+
+def without_provider_keys(environ: Mapping[str, str], settings: Settings) -> dict[str, str]:
+    """Drops each key by its usual names, and any other variable that holds a copy of it."""
+    names = {convention.key_variable for convention in CONVENTIONS} | set(filter(_OTHER_KEYS.fullmatch, environ))
+    for provider in settings.providers.values():
+        names |= key_variables(provider)
+    keys = [key for name in names if len(key := environ.get(name, "").strip()) >= _SHORTEST_KEY]
+    return {name: value for name, value in environ.items() if name not in names and not any(k in value for k in keys)}
+
+
+def agent_environment(environ: Mapping[str, str], settings: Settings, url: str, token: str) -> dict[str, str]:
+    env = without_provider_keys(environ, settings)
+    env |= dict.fromkeys(("ANTHROPIC_API_KEY", "DEEPSEEK_API_KEY", "OPENAI_API_KEY", "TIPSTAFF_TOKEN"), token)
+    env |= dict.fromkeys(("ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE", "DEEPSEEK_BASE_URL", "TIPSTAFF_URL"), url)
+    env |= dict.fromkeys(
+        ("OPENAI_BASE_URL", "OPENAI_API_BASE", "DEEPSEEK_API_BASE", "DEEPSEEK_SEARCH_BASE_URL"), f"{url}/v1"
+    )
+    if any(name.lower().endswith("_proxy") for name in env):
+        direct = ",".join(filter(None, (env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1")))
+        env |= {"NO_PROXY": direct, "no_proxy": direct}
+    return env
