@@ -42,6 +42,7 @@ def close_run(run: str, record: RunEnded, book: Book) -> None:
     """From here on the run's token is refused."""
     if list(book.sql.execute("UPDATE runs SET ended = ? WHERE id = ? AND ended IS NULL RETURNING 1", (book.now, run))):
         book.cached(Standing).forget()
+        book.sql.execute("DELETE FROM questions WHERE run = ?", (run,))
         book.append(record, run)
 
 

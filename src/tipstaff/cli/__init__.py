@@ -15,6 +15,7 @@ COMMANDS = {
     "spend": "Show settled spend",
     "log": "List the ledger, or verify its chains",
     "check": "Judge recorded tool calls without running them",
+    "approve": "Answer the tool calls that wait for approval",
     "config": "Show the settings in force, or trust a workspace's",
     "demo": "Watch a real agent being governed, with a scripted model",
     "bench": "Run one benchmark",

@@ -75,7 +75,7 @@ def command(
                 budget = click.prompt(
                     "Budget for this run in USD (0 allows only free models)", value_proc=usd, err=True
                 )
-    terms = Terms(workspace, budget, payer.org, payer.key, extra_roots)
+    terms = Terms(workspace, budget, payer.org, payer.key, extra_roots, attended=sys.stderr.isatty())
     status, receipt = uvloop.run(launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json))
     if as_json:
         print_json(receipt_json(receipt) if receipt else {"profile": settings.profile, "exit_status": status})

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from tipstaff.config.approvals import Approvals
 from tipstaff.config.budgets import Budget, Gateway
 from tipstaff.config.errors import nearest
 from tipstaff.config.hosts import Hosts
@@ -20,6 +21,7 @@ class Settings(Section, frozen=True, kw_only=True):
     gateway: Gateway = Gateway()
     ledger: Ledger = Ledger()
     policy: Policy = Policy()
+    approvals: Approvals = Approvals()
     hosts: Hosts = Hosts()
 
     def __post_init__(self) -> None:

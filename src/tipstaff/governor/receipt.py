@@ -41,6 +41,7 @@ def receipt_of(store: Store, org: str, run: str) -> Receipt:
     own = [budget.cap for budget in budgets_over(store, Payer(org, run=run)) if budget.scope == f"run:{run}"]
     by_name = {str(name): total for name, total in models.items()}
     receipt = Receipt(run, org, grand_total(models), by_name, min(own, default=None))
+    asked: dict[int, Stopped] = {}
     with store.database.reading() as sql:
         for entry in entries(sql, Filter(org=org, run=run)):
             receipt.records += 1
@@ -55,6 +56,14 @@ def receipt_of(store: Store, org: str, run: str) -> Receipt:
                     receipt.stopped[Stopped(f"model {model}", rule, "")] += 1
                 case {"kind": "tool.decided", "tool": tool, "verdict": verdict, "rule": rule}:
                     receipt.tools[verdict] += 1
+                    call = Stopped(f"tool {tool}", rule, entry.get("detail", "").partition("; ")[0])
                     if verdict == "deny":
-                        receipt.stopped[Stopped(f"tool {tool}", rule, entry.get("detail", "").partition("; ")[0])] += 1
+                        receipt.stopped[call] += 1
+                    elif verdict == "ask":
+                        asked[entry["seq"]] = call
+                case {"kind": "approval.answered", "decision": seq, "answer": answer} if seq in asked:
+                    refused = answer in ("refused", "unanswered")
+                    receipt.tools.update({"ask": -1, "deny" if refused else "allow": 1})
+                    receipt.stopped.update([asked[seq]] * refused)
+    receipt.tools = +receipt.tools
     return receipt

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tipstaff.accounts.runs import close_run, open_run
+from tipstaff.governor.approvals import Approver
 from tipstaff.governor.services import Services
 from tipstaff.governor.tools import Tools
 from tipstaff.ledger.labels import label
@@ -27,6 +28,9 @@ class Terms:
     key: str | None = None
     """The id of a key whose budgets apply as well."""
     extra_roots: tuple[str, ...] = ()
+    attended: bool = False
+    """Somebody is watching, and can be told that a call waits for approval."""
+    isolated: bool = False
 
 
 @dataclass(slots=True)
@@ -63,9 +67,10 @@ class Run:
 async def governed_run(services: Services, terms: Terms, host: str) -> AsyncIterator[Run]:
     config, store = services.config, services.store
     gate = Gate(config, str(terms.workspace), terms.extra_roots)
-    started = RunStarted(host, config.profile.name, config.profile.services, terms.key)
+    started = RunStarted(host, config.profile.name, config.profile.services, terms.key, terms.isolated)
     payer, token = open_run(store, terms.org, started, terms.budget)
-    run = Run(services, terms, payer, token, Tools(store, payer, gate))
+    approver = Approver(store, payer, str(terms.workspace), config.settings.approvals.wait_seconds, terms.attended)
+    run = Run(services, terms, payer, token, Tools(store, payer, gate, approver))
     try:
         yield run
     finally:

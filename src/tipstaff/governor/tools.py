@@ -1,12 +1,17 @@
 """Admits a run's tool calls: each is judged, and the decision is durable before the host hears it."""
 
 import time
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-import msgspec
+from msgspec.structs import replace
 
+from tipstaff.accounts.approvals import Answer, all_granted
 from tipstaff.config.errors import StoreError
+from tipstaff.governor.approvals import Approver
+from tipstaff.ledger.book import Book
 from tipstaff.ledger.labels import label
-from tipstaff.ledger.records import ToolDecided, ToolFinished
+from tipstaff.ledger.records import ApprovalAnswered, ToolDecided, ToolFinished
 from tipstaff.ledger.store import Store
 from tipstaff.policy.calls import ToolCall
 from tipstaff.policy.decision import Decision
@@ -14,37 +19,67 @@ from tipstaff.policy.effects import shown
 from tipstaff.policy.gate import Gate
 from tipstaff.spend.budgets import Payer
 
+K = TypeVar("K")
+V = TypeVar("V")
+
 _MAX_EFFECTS_KEPT = 12
-_MAX_CALLS_TIMED = 10_000
+_MAX_CALLS_OPEN = 1000
+_NOBODY = "Nobody was there to approve it. The user can answer such calls with `tipstaff approve --watch`."
+_REFUSED = "The user refused it. Do not try it another way."
+
+
+class _Asked(NamedTuple):
+    call: ToolCall
+    decision: Decision
+    """Kept so that its `id` stays its own."""
+    seq: int
+    ids: tuple[str | None, str | None]
 
 
 class Tools:
-    def __init__(self, store: Store, payer: Payer, gate: Gate) -> None:
+    def __init__(self, store: Store, payer: Payer, gate: Gate, approver: Approver) -> None:
         self._store = store
         self._payer = payer
         self._gate = gate
+        self._approver = approver
+        self._approved_for_run: set[str] = set()
+        self._asked: dict[int, _Asked] = {}
         self._began: dict[tuple[str | None, str | None], float] = {}
 
     async def admit(
         self, call: ToolCall, session: str | None = None, call_id: str | None = None, *, can_prompt: bool = False
     ) -> Decision:
-        """The verdict is `ask` only if the host `can_prompt` its user. With nobody to answer, an ask denies."""
-        decision = self._gate.judge(call)
-        if decision.verdict == "ask" and not can_prompt:
-            decision = msgspec.structs.replace(decision, verdict="deny")
-        session, call_id = session and label(session), call_id and label(call_id)
-        record = ToolDecided(label(call.tool), decision.verdict, label(decision.rule), decision.risk, session, call_id)
+        """The verdict is `ask` only if the host `can_prompt` its user. Otherwise this waits for `tipstaff approve`."""
+        ids = session and label(session), call_id and label(call_id)
         try:
-            await self._store.write(
-                self._payer.org, lambda book: book.append(record, self._payer.run, _touched(decision))
+            decision, seq = await self._store.write(
+                self._payer.org, partial(self._record, call, self._gate.judge(call), ids)
             )
         except StoreError as error:
-            return Decision("deny", "store-unavailable", f"Tipstaff {error}.", "Tell the user, who can mend it.")
+            return _unrecorded(error)
         if decision.verdict != "deny":
-            if len(self._began) >= _MAX_CALLS_TIMED:
-                del self._began[next(iter(self._began))]
-            self._began[session, call_id] = time.monotonic()
-        return decision
+            _keep(self._began, ids, time.monotonic())
+        if decision.verdict != "ask":
+            return decision
+        _keep(self._asked, id(decision), _Asked(call, decision, seq, ids))
+        return decision if can_prompt else await self.answered(decision, approved=None)
+
+    async def answered(self, decision: Decision, *, approved: bool | None) -> Decision:
+        """Takes the answer from the host's own prompt, or None if it turned out to have none, and gives the verdict."""
+        asked = self._asked.pop(id(decision), None)
+        if asked is None:
+            return replace(decision, verdict="deny", remedy=_NOBODY)
+        try:
+            answer = await self._answer(asked, approved)
+        except StoreError as error:
+            return _unrecorded(error)
+        if answer == "run":
+            self._approved_for_run |= decision.approval
+        if answer in ("refused", "unanswered"):
+            self._began.pop(asked.ids, None)
+            return replace(decision, verdict="deny", remedy=_REFUSED if answer == "refused" else _NOBODY)
+        self._began[asked.ids] = time.monotonic()
+        return _approved(decision)
 
     def finished(self, tool: str, session: str | None, call_id: str | None, *, error: bool) -> None:
         """Hosts report a result for a denied call too. It did not run, so it has none here."""
@@ -53,11 +88,48 @@ class Tools:
             record = ToolFinished(label(tool), error, round((time.monotonic() - began) * 1000), session, call_id)
             self._store.write_behind(self._payer.org, lambda book: book.append(record, self._payer.run))
 
+    async def _answer(self, asked: _Asked, approved: bool | None) -> Answer:
+        if approved is None:
+            return await self._approver.ask(asked.call, asked.decision, asked.seq)
+        answer: Answer = "once" if approved else "refused"
+        record = ApprovalAnswered(asked.seq, answer)
+        await self._store.write(self._payer.org, lambda book: book.append(record, self._payer.run))
+        return answer
+
+    def _record(
+        self, call: ToolCall, decision: Decision, ids: tuple[str | None, str | None], book: Book
+    ) -> tuple[Decision, int]:
+        if decision.verdict == "ask" and self._is_remembered(decision, book):
+            decision = _approved(decision)
+        record = ToolDecided(label(call.tool), decision.verdict, label(decision.rule), decision.risk, *ids)
+        return decision, book.append(record, self._payer.run, _touched(decision))
+
+    def _is_remembered(self, decision: Decision, book: Book) -> bool:
+        unapproved = tuple(each for each in decision.findings if each.key not in self._approved_for_run)
+        return bool(decision.approval) and all_granted(
+            self._approver.digests(replace(decision, findings=unapproved)), book
+        )
+
 
 def explained(decision: Decision) -> str:
     """What the model, or the person asked to approve, is told."""
     lead = "Tipstaff refused this call" if decision.verdict == "deny" else "Tipstaff needs approval for this call"
     return f"{lead} ({decision.rule}): {decision.reason} {decision.remedy}".rstrip()
+
+
+def _approved(decision: Decision) -> Decision:
+    return replace(decision, verdict="allow", rule="approved", reason="The user approved it.", remedy="")
+
+
+def _unrecorded(error: StoreError) -> Decision:
+    return Decision("deny", "store-unavailable", f"Tipstaff {error}.", "Tell the user, who can mend it.")
+
+
+def _keep(table: dict[K, V], key: K, value: V) -> None:
+    """A host may never report back on a call, so the oldest are dropped."""
+    if len(table) >= _MAX_CALLS_OPEN:
+        del table[next(iter(table))]
+    table[key] = value
 
 
 def _touched(decision: Decision) -> str:

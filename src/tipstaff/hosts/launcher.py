@@ -56,7 +56,10 @@ async def launch_agent(
                 gateway = launch.gateway = Gateway(services.meter, config.settings, environ)
                 url = await stack.enter_async_context(listening(gateway.application(), "127.0.0.1", 0, _DRAIN_SECONDS))
                 launch.gateway_url = url
-                launch.env = agent_environment(environ, config.settings, url, run.token) | {"TIPSTAFF_RUN": run.id}
+                launch.env = agent_environment(environ, config.settings, url, run.token) | {
+                    "TIPSTAFF_RUN": run.id,
+                    "TIPSTAFF_CONTROL": str(launch.control_socket),
+                }
                 log.info("%s", _opening_line(run, host))
                 run.exit_status = await _start(launch, host, terms, keep_stdout_clean)
             return Outcome(run.exit_status, receipt_of(services.store, terms.org, run.id))

@@ -109,6 +109,16 @@ class ToolFinished(Record, tag="tool.finished"):
     call: str | None = None
 
 
+class ApprovalAnswered(Record, tag="approval.answered"):
+    decision: int
+    """The sequence number of the `ask`."""
+    answer: str
+
+
+class ApprovalForgotten(Record, tag="approval.forgotten"):
+    grant: str
+
+
 class DetailsErased(Record, tag="details.erased"):
     count: int
 

@@ -30,4 +30,12 @@ MIGRATIONS: list[list[str]] = [
             output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL, estimated BIGINT NOT NULL, covered BIGINT NOT NULL,
             PRIMARY KEY (org, run, key, day, model, cost_class)) {keyed}""",
     ],
+    [
+        """CREATE TABLE questions (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, run TEXT NOT NULL, body TEXT NOT NULL, answer TEXT)""",
+        """CREATE TABLE grants (
+            id TEXT NOT NULL, org TEXT NOT NULL, workspace TEXT NOT NULL, reason TEXT NOT NULL,
+            PRIMARY KEY (org, id))""",
+        "CREATE TABLE watchers (owner TEXT PRIMARY KEY, org TEXT)",
+    ],
 ]

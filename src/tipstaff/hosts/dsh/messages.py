@@ -56,6 +56,15 @@ class Tool(Message, tag="tool"):
     arguments: Any = None
     call_id: str | None = None
     cwd: str | None = None
+    can_prompt: bool = False
+    reasoned: bool | None = None
+
+
+class Answer(Message, tag="answer"):
+    """What the host's own prompt made of an `ask`. None means that it had nobody to put it to."""
+
+    call_id: str | None = None
+    approved: bool | None = None
 
 
 class ToolEnded(Message, tag="tool-ended"):
@@ -73,4 +82,4 @@ class Event(Message, tag="event"):
     outcome: str | None = None
 
 
-decode = msgspec.json.Decoder(Hello | Route | Model | ModelEnded | Tool | ToolEnded | Event).decode
+decode = msgspec.json.Decoder(Hello | Route | Model | ModelEnded | Tool | Answer | ToolEnded | Event).decode

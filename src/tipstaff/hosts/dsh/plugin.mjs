@@ -114,21 +114,37 @@ function baseUrlOf(ctx, provider) {
 
 function gateTools(ctx, tipstaff) {
   const judged = new WeakSet()
+  const reasoned = new WeakMap()
   const describe = (exec) => ({ name: exec.name, callId: exec.callId, session: exec.agent?.session.id })
   ctx.on('tools/pre-execute', async (exec, next) => {
     const session = exec.agent?.session
     const cwd = session && (ctx.get('workingDirectory')?.get(session) ?? session.header.cwd)
-    const reply = await tipstaff.ask({ op: 'tool', ...describe(exec), arguments: exec.arguments, cwd })
-    if (!reply.allow && !reply.ask) return { kind: 'deny', reason: reply.deny }
+    const call = { ...describe(exec), arguments: exec.arguments, cwd, reasoned: reasoned.get(session) }
+    let reply = await tipstaff.ask({ op: 'tool', ...call, canPrompt: true })
+    if (reply.ask) {
+      const approved = await prompt(ctx, exec, reply.ask)
+      reply = await tipstaff.ask({ op: 'answer', ...describe(exec), approved })
+    }
+    if (!reply.allow) return { kind: 'deny', reason: reply.deny }
     judged.add(exec)
-    const others = await next()
-    return reply.ask && others.kind !== 'deny' ? { kind: 'ask', reason: reply.ask } : others
+    return next()
   }, { global: true, prepend: true })
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type === 'assistant/message') reasoned.set(session, data.message.content.some((b) => b.type === 'reasoning'))
+  }, { global: true })
   // Another plugin can answer first and skip the listener above. Nothing skips a guard.
   ctx.tools.guard((exec) => (judged.has(exec) ? undefined : 'Tipstaff did not admit this call, so it was refused.'))
   ctx.on('tools/result', (exec, result) => {
     tipstaff.tell({ op: 'tool-ended', ...describe(exec), error: result.isError })
   }, { global: true })
+}
+
+// The user's answer through DSH's own prompt, or undefined where there is none, as in headless runs and subagents.
+async function prompt(ctx, { agent, name: toolName, callId, signal }, reason) {
+  const approval = ctx.get('approval')
+  if (!approval || !agent || approval.effectivePolicy(agent.session) === 'never') return undefined
+  const outcome = await approval.request({ agent, toolName, callId, reason, signal })
+  return outcome === 'unavailable' ? undefined : outcome === 'allowed-once'
 }
 
 // Events carry prompts and results, so only the fields named here leave the process.

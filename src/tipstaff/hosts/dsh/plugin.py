@@ -9,6 +9,7 @@ from tipstaff.hosts.dsh import messages
 from tipstaff.hosts.dsh.direct import DirectCalls
 from tipstaff.hosts.host import Launch
 from tipstaff.policy.calls import ToolCall
+from tipstaff.policy.decision import Decision
 
 log = logging.getLogger("tipstaff")
 
@@ -27,6 +28,7 @@ class Plugin:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._direct = DirectCalls(launch.run) if launch.run else None
+        self._asked: dict[tuple[str | None, str | None], Decision] = {}
         self._sessions: set[str | None] = set()
 
     async def answer(self, line: bytes) -> Reply:
@@ -43,7 +45,10 @@ class Plugin:
             case messages.ModelEnded():
                 direct.settle(message)
             case messages.Tool():
-                return await _judge(run, message)
+                return await self._judge(run, message)
+            case messages.Answer():
+                asked = self._asked.pop((message.session, message.call_id))
+                return _verdict(await run.tools.answered(asked, approved=message.approved))
             case messages.ToolEnded():
                 run.tools.finished(message.name, message.session, message.call_id, error=message.error)
             case messages.Event():
@@ -58,6 +63,14 @@ class Plugin:
             for session in sorted(self._sessions, key=str):
                 run.note("session.ended", session)
 
+    async def _judge(self, run: Run, tool: messages.Tool) -> Reply:
+        arguments = tool.arguments if isinstance(tool.arguments, dict) else {"input": tool.arguments}
+        call = ToolCall(tool.name, arguments, tool.cwd, tool.reasoned)
+        decision = await run.tools.admit(call, tool.session, tool.call_id, can_prompt=tool.can_prompt)
+        if decision.verdict == "ask":
+            self._asked[tool.session, tool.call_id] = decision
+        return _verdict(decision)
+
     def _track(self, event: messages.Event) -> None:
         if event.type == "session/created":
             self._sessions.add(event.session)
@@ -65,10 +78,9 @@ class Plugin:
             self._sessions.discard(event.session)
 
 
-async def _judge(run: Run, tool: messages.Tool) -> Reply:
-    arguments = tool.arguments if isinstance(tool.arguments, dict) else {"input": tool.arguments}
-    decision = await run.tools.admit(ToolCall(tool.name, arguments, tool.cwd), tool.session, tool.call_id)
-    return {decision.verdict: explained(decision) if decision.verdict != "allow" else True}
+def _verdict(decision: Decision) -> Reply:
+    fields = {name: getattr(decision, name) for name in ("verdict", "rule", "reason", "remedy")}
+    return fields | {decision.verdict: explained(decision) if decision.verdict != "allow" else True}
 
 
 def _note(run: Run, event: messages.Event) -> None:
