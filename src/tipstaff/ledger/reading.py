@@ -66,7 +66,7 @@ def _entry(row: tuple[Any, ...]) -> dict[str, Any]:
     try:
         entry = {"org": org, "seq": seq, "time": iso_time(time), "kind": kind}
         fields = msgspec.json.decode(body, type=dict)
-    except (msgspec.DecodeError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise StoreError(f"record {seq} of {org} cannot be read; run `tipstaff log verify`") from error
     if run:
         entry["run"] = run

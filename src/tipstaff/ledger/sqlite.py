@@ -6,6 +6,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from tipstaff.config.errors import StoreError
@@ -50,6 +51,8 @@ class SqliteDatabase:
                 reader = self._readers.pop()
             except IndexError:
                 reader = self._connect()
+                # A record that was edited into something other than text must still be read, to be reported.
+                reader.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
             try:
                 with reader:
                     reader.execute("BEGIN")

@@ -1,0 +1,1 @@
+"""`tipstaff bench gateway`: what a request costs the gateway, beside its peers in the same run."""
