@@ -16,7 +16,6 @@ class ToolCall(msgspec.Struct, frozen=True):
 
 def summary(call: ToolCall) -> str:
     """The command or path that a person would want to see: bounded, without contents, and not yet redacted."""
-    for key in ("file_path", "path", "command", "cmd", "url"):
-        if isinstance(value := call.args.get(key), str):
-            return value.partition("\n")[0][:300]
-    return ""
+    from tipstaff.policy.summaries import summarise
+
+    return summarise(call)

@@ -1,13 +1,11 @@
 """The gate's answer."""
 
-from typing import Literal
-
 import msgspec
 
+from tipstaff.config.policy import Risk, Verdict
 from tipstaff.policy.effects import Effect
 
-Verdict = Literal["allow", "ask", "deny"]
-Risk = Literal["low", "medium", "high"]
+__all__ = ["Decision", "Finding", "Risk", "Verdict"]
 
 
 class Finding(msgspec.Struct, frozen=True):

@@ -1,14 +1,18 @@
 """What a call does, whichever tool or program it is spelled with."""
 
+import re
 from typing import Literal
 
 import msgspec
+
+from tipstaff.redact.formats import redact
 
 Kind = Literal["read", "load", "write", "delete", "run", "network", "contact", "hazard"]
 PATH_KINDS = frozenset({"read", "load", "write", "delete"})
 
 UNKNOWN = "\0"
 """Stands for text that is only known when the call runs. No real path or argument can hold this character."""
+_UNKNOWN_RUN = re.compile(r"(?:\0(?:(?:fetched|environment|stored|loaded|tipstaff)\0)?)+")
 
 
 class Effect(msgspec.Struct, frozen=True, gc=False):
@@ -36,8 +40,9 @@ class Effect(msgspec.Struct, frozen=True, gc=False):
 
 
 def shown(text: str, limit: int = 200) -> str:
-    """An agent's text, short and with invisible characters escaped, for a person to read."""
-    cut = text[:limit].replace(UNKNOWN, "…")
+    """An agent's text, short, redacted and with invisible characters escaped, for a person to read."""
+    text = redact(_UNKNOWN_RUN.sub("…", text[: limit * 10]))
+    cut = text[:limit]
     if not cut.isprintable() or not cut.isascii():
         cut = "".join(c if c.isprintable() and not _blank(c) else ascii(c)[1:-1] for c in cut)
     return cut + "…" if len(text) > limit else cut
