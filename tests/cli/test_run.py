@@ -80,7 +80,7 @@ def test_a_command_that_does_not_exist_is_named(user):
     done = user("run", "--", "no-such-agent")
     assert (done.returncode, done.stderr.splitlines()[-1]) == (
         2,
-        "tipstaff: cannot start `no-such-agent`: No such file or directory",
+        "tipstaff: cannot start `no-such-agent`: there is no such program, or it is not executable",
     )
 
 

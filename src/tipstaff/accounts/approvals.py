@@ -1,7 +1,6 @@
 """Questions that wait for a person, and the answers that they asked to have remembered."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -27,7 +26,7 @@ class Question(msgspec.Struct, frozen=True):
     """The whole call, redacted and with invisible characters escaped. It is erased once answered."""
     rule: str
     reasons: dict[str, str]
-    """Each objection, by the digest under which its approval is remembered."""
+    """Each objection, by the key under which its approval is remembered."""
 
 
 class Grant(NamedTuple):
@@ -35,11 +34,6 @@ class Grant(NamedTuple):
     org: str
     workspace: str
     reason: str
-
-
-def digest(workspace: str, key: str) -> str:
-    """An objection's key can quote a command, so only this is stored."""
-    return hashlib.sha256(f"{workspace}\0{key}".encode(errors="replace")).hexdigest()[:32]
 
 
 def post(question: Question, book: Book) -> None:
@@ -81,9 +75,10 @@ def give_answer(store: Store, question: Question, answer: Answer) -> None:
     store.write_now(question.org, record)
 
 
-def all_granted(digests: Iterable[str], book: Book) -> bool:
-    statement = "SELECT 1 FROM grants WHERE org = ? AND id = ?"
-    return all(list(book.sql.execute(statement, (book.org, each))) for each in digests)
+def granted(store: Store, org: str, keys: Collection[str]) -> set[str]:
+    """Those of the keys that are always approved."""
+    statement = f"SELECT id FROM grants WHERE org = ? AND id IN ({', '.join('?' * len(keys))})"
+    return {key for (key,) in store.read(statement, (org, *keys))}
 
 
 def grants(store: Store, org: str | None = None) -> list[Grant]:

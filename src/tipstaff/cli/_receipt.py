@@ -24,6 +24,8 @@ def receipt_text(receipt: Receipt) -> str:
         rows.append(("Model", f"{name}: {_count(used.calls, 'call')}, {tokens}, {dollars(used.cost)}"))
     if receipt.lowered:
         rows.append(("Lowered", f"the output limit of {_count(receipt.lowered, 'call')}"))
+    if receipt.masked:
+        rows.append(("Masked", f"secret values in {_count(receipt.masked, 'call')}"))
     if tools := receipt.tools:
         verdicts = {"allow": "allowed", "ask": "put to the user", "deny": "refused"}
         rows.append(("Tools", ", ".join(f"{tools[key]} {word}" for key, word in verdicts.items() if tools[key])))
@@ -50,6 +52,7 @@ def receipt_json(receipt: Receipt) -> dict[str, Any]:
         **receipt.total.in_usd(),
         "models": {name: total.in_usd() for name, total in receipt.models.items()},
         "lowered": receipt.lowered,
+        "masked": receipt.masked,
         "tools": dict(receipt.tools),
         "refused": [msgspec.structs.asdict(stopped) | {"count": count} for stopped, count in receipt.stopped.items()],
         "records": receipt.records,

@@ -10,6 +10,7 @@ from tipstaff.config.ledger import Ledger
 from tipstaff.config.models import Model, Provider
 from tipstaff.config.policy import Policy
 from tipstaff.config.profiles import ProfileName, at_least_as_tight
+from tipstaff.config.sandbox import Sandbox
 from tipstaff.config.section import Section
 
 
@@ -22,6 +23,7 @@ class Settings(Section, frozen=True, kw_only=True):
     ledger: Ledger = Ledger()
     policy: Policy = Policy()
     approvals: Approvals = Approvals()
+    sandbox: Sandbox = Sandbox()
     hosts: Hosts = Hosts()
 
     def __post_init__(self) -> None:

@@ -33,6 +33,7 @@ class Call:
         self.endpoint = endpoint.name
         self.billable = endpoint.read_usage is not None
         self.body = Body(content)
+        self.masked = False
         self.model = self.body.get("model", str) or ""
         if not 0 < len(self.model) <= MAX_MODEL_NAME:
             raise BadRequestError(f"The request must name a `model`, in at most {MAX_MODEL_NAME} characters.")
@@ -45,6 +46,11 @@ class Call:
         self._demand: Demand | None = None
         self.upstream_model = self.model
         """Of the attempt under way. Token counts hold for one model only."""
+
+    def mask(self, content: bytes) -> None:
+        """Takes the body with its secrets masked. Placeholders can be longer, so this comes before any bound."""
+        if content != self.body.content:
+            self.body, self.masked = Body(content), True
 
     def demand(self) -> Demand:
         if self._demand is None:

@@ -43,6 +43,7 @@ class Gateway:
     def __init__(self, meter: Meter, settings: Settings, environ: Mapping[str, str]) -> None:
         self.upstreams = {name: Upstream(name, provider, environ) for name, provider in settings.providers.items()}
         self._meter = meter
+        meter.masks.add_provider_keys(key for upstream in self.upstreams.values() for key in upstream.secrets)
         self._max_body_mb = settings.gateway.max_body_mb
         self._history = History()
         self._logins: dict[Protocol, Upstream] = {}
@@ -98,6 +99,7 @@ class Gateway:
         if (request.content_length or 0) > request.client_max_size:
             raise web.HTTPRequestEntityTooLarge(request.client_max_size)
         call = Call(payer, endpoint, request.headers, await request.read(), self._history)
+        call.mask(await self._meter.masks.apply(payer.run, call.body.content))
         failure: web.StreamResponse | None = None
         refusal: Refusal | None = None
         for route in self._routes(call, request.headers):

@@ -25,6 +25,7 @@ class ModelRequest(Protocol):
     session: str | None
     purpose: str | None
     billable: bool
+    masked: bool
 
     def demand(self) -> Demand: ...
 
@@ -100,6 +101,7 @@ class Attempt:
             request.purpose and label(request.purpose),
             limit,
             lowered_from=asked if asked and limit and limit < asked else None,
+            masked=request.masked,
         )
         admission.call = balances.reserve(admission.payer, self.owner, record)
         return admission

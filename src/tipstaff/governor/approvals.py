@@ -6,7 +6,7 @@ from functools import partial
 
 import msgspec
 
-from tipstaff.accounts.approvals import Answer, Question, answer_to, digest, is_watched, post, withdraw
+from tipstaff.accounts.approvals import Answer, Question, answer_to, is_watched, post, withdraw
 from tipstaff.accounts.tokens import new_id
 from tipstaff.ledger.labels import detail, label
 from tipstaff.ledger.store import Store
@@ -32,13 +32,9 @@ class Approver:
         self._workspace = workspace
         self._wait_seconds = USUAL_WAIT_SECONDS if wait_seconds is None and attended else wait_seconds
 
-    def digests(self, decision: Decision) -> dict[str, str]:
-        """Each objection's reason, by the digest under which an approval of it is remembered."""
-        return {digest(self._workspace, each.key): each.reason for each in decision.findings if each.verdict == "ask"}
-
     async def ask(self, call: ToolCall, decision: Decision, seq: int) -> Answer:
         store, org = self._store, self._payer.org
-        reasons = {key: detail(reason) for key, reason in self.digests(decision).items()}
+        reasons = {each.key: detail(each.reason) for each in decision.findings if each.verdict == "ask"}
         run, tool = self._payer.run or "", label(call.tool)
         question = Question(new_id()[:6], org, run, seq, self._workspace, tool, _shown(call), decision.rule, reasons)
         patience = self._wait_seconds

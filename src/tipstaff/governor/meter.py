@@ -8,6 +8,7 @@ from functools import partial
 from tipstaff.accounts.tokens import Standing, payer_of
 from tipstaff.config.settings import Settings
 from tipstaff.governor.admission import Admission, Attempt, ModelRequest, record_refusal, warning
+from tipstaff.governor.masks import Masks
 from tipstaff.governor.settlement import settlement
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.records import ModelSettled
@@ -29,6 +30,7 @@ _MAX_TOKENS_CACHED = 10_000
 class Meter:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.catalog = Catalog(settings)
+        self.masks = Masks(store.signer)
         self._store = store
         self._limits = settings.budget
         self._owner = store.database.owner()

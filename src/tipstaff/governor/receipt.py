@@ -30,6 +30,8 @@ class Receipt(msgspec.Struct):
     exit_status: int | None = None
     lowered: int = 0
     """Model calls whose output limit was lowered."""
+    masked: int = 0
+    """Model calls in which a secret value was masked."""
     tools: Counter[str] = msgspec.field(default_factory=Counter)
     """Tool calls by verdict."""
     stopped: Counter[Stopped] = msgspec.field(default_factory=Counter)
@@ -50,8 +52,9 @@ def receipt_of(store: Store, org: str, run: str) -> Receipt:
                     receipt.host, receipt.profile, receipt.isolated = host, profile, entry.get("isolated", False)
                 case {"kind": "run.ended"}:
                     receipt.exit_status = entry.get("exit_status")
-                case {"kind": "model.admitted", "lowered_from": _}:
-                    receipt.lowered += 1
+                case {"kind": "model.admitted"}:
+                    receipt.lowered += "lowered_from" in entry
+                    receipt.masked += "masked" in entry
                 case {"kind": "model.refused", "model": model, "rule": rule}:
                     receipt.stopped[Stopped(f"model {model}", rule, "")] += 1
                 case {"kind": "tool.decided", "tool": tool, "verdict": verdict, "rule": rule}:

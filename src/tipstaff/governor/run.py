@@ -72,6 +72,7 @@ async def governed_run(services: Services, terms: Terms, host: str) -> AsyncIter
     approver = Approver(store, payer, str(terms.workspace), config.settings.approvals.wait_seconds, terms.attended)
     run = Run(services, terms, payer, token, Tools(store, payer, gate, approver))
     try:
-        yield run
+        with services.meter.masks.watching(run.id, (str(terms.workspace), *terms.extra_roots)):
+            yield run
     finally:
         await store.write(payer.org, partial(close_run, run.id, RunEnded("exited", run.exit_status)))

@@ -1,12 +1,13 @@
 """Admits a run's tool calls: each is judged, and the decision is durable before the host hears it."""
 
+import asyncio
 import time
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from tipstaff.accounts.approvals import Answer, all_granted
+from tipstaff.accounts.approvals import Answer, granted
 from tipstaff.config.errors import StoreError
 from tipstaff.governor.approvals import Approver
 from tipstaff.ledger.book import Book
@@ -17,6 +18,7 @@ from tipstaff.policy.calls import ToolCall
 from tipstaff.policy.decision import Decision
 from tipstaff.policy.effects import shown
 from tipstaff.policy.gate import Gate
+from tipstaff.policy.refusals import Refusals
 from tipstaff.spend.budgets import Payer
 
 K = TypeVar("K")
@@ -43,6 +45,7 @@ class Tools:
         self._gate = gate
         self._approver = approver
         self._approved_for_run: set[str] = set()
+        self._refusals = Refusals()
         self._asked: dict[int, _Asked] = {}
         self._began: dict[tuple[str | None, str | None], float] = {}
 
@@ -52,9 +55,8 @@ class Tools:
         """The verdict is `ask` only if the host `can_prompt` its user. Otherwise this waits for `tipstaff approve`."""
         ids = session and label(session), call_id and label(call_id)
         try:
-            decision, seq = await self._store.write(
-                self._payer.org, partial(self._record, call, self._gate.judge(call), ids)
-            )
+            decision = await self._judge(call)
+            seq = await self._store.write(self._payer.org, partial(self._record, call, decision, ids))
         except StoreError as error:
             return _unrecorded(error)
         if decision.verdict != "deny":
@@ -75,13 +77,15 @@ class Tools:
             return _unrecorded(error)
         if answer == "run":
             self._approved_for_run |= decision.approval
+        if answer == "refused":
+            self._refusals.refuse(decision)
         if answer in ("refused", "unanswered"):
             self._began.pop(asked.ids, None)
             return replace(decision, verdict="deny", remedy=_REFUSED if answer == "refused" else _NOBODY)
         self._began[asked.ids] = time.monotonic()
         return _approved(decision)
 
-    def finished(self, tool: str, session: str | None, call_id: str | None, *, error: bool) -> None:
+    def finished(self, tool: str, session: str | None, call_id: str | None, *, error: bool | None) -> None:
         """Hosts report a result for a denied call too. It did not run, so it has none here."""
         session, call_id = session and label(session), call_id and label(call_id)
         if (began := self._began.pop((session, call_id), None)) is not None:
@@ -96,19 +100,18 @@ class Tools:
         await self._store.write(self._payer.org, lambda book: book.append(record, self._payer.run))
         return answer
 
-    def _record(
-        self, call: ToolCall, decision: Decision, ids: tuple[str | None, str | None], book: Book
-    ) -> tuple[Decision, int]:
-        if decision.verdict == "ask" and self._is_remembered(decision, book):
-            decision = _approved(decision)
-        record = ToolDecided(label(call.tool), decision.verdict, label(decision.rule), decision.risk, *ids)
-        return decision, book.append(record, self._payer.run, _touched(decision))
+    async def _judge(self, call: ToolCall) -> Decision:
+        decision = self._gate.judge(call, self._approved_for_run)
+        if decision.verdict == "ask" and decision.approval:
+            always = await asyncio.to_thread(granted, self._store, self._payer.org, decision.approval)
+            if always >= decision.approval:
+                decision = _approved(decision)
+        return self._refusals.review(decision)
 
-    def _is_remembered(self, decision: Decision, book: Book) -> bool:
-        unapproved = tuple(each for each in decision.findings if each.key not in self._approved_for_run)
-        return bool(decision.approval) and all_granted(
-            self._approver.digests(replace(decision, findings=unapproved)), book
-        )
+    def _record(self, call: ToolCall, decision: Decision, ids: tuple[str | None, str | None], book: Book) -> int:
+        verdict, rule = decision.verdict, label(decision.rule)
+        record = ToolDecided(label(call.tool), verdict, rule, decision.risk, *ids, attempt=decision.attempt)
+        return book.append(record, self._payer.run, _touched(decision))
 
 
 def explained(decision: Decision) -> str:

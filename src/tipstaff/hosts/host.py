@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from tipstaff.config.load import Config
 from tipstaff.gateway.relay import Gateway
 from tipstaff.governor.run import Run
+from tipstaff.hosts.sandbox.walls import Walls
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class Launch:
     """None in the minimal profile, where nothing is governed."""
     gateway: Gateway | None = None
     gateway_url: str | None = None
+    walls: Walls = field(default_factory=Walls)
 
 
 class Host(NamedTuple):

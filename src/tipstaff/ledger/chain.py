@@ -42,6 +42,9 @@ class Signer:
         """Signs where a chain ends, so that it cannot be cut short and given an earlier record as its head."""
         return self._sign(f"head\0{head.org}\0{head.seq}\0{head.mac}")
 
+    def fingerprint(self, text: str) -> str:
+        return self._sign(f"fingerprint\0{text}")
+
     def _sign(self, text: str) -> str:
         digest = self._keyed.copy()
         digest.update(text.encode(errors="surrogateescape"))

@@ -60,6 +60,8 @@ class ModelAdmitted(Record, tag="model.admitted"):
     purpose: str | None = None
     output_limit: int | None = None
     lowered_from: int | None = None
+    masked: bool = False
+    """A secret value was replaced in the request."""
 
 
 class ModelRefused(Record, tag="model.refused"):
@@ -99,11 +101,14 @@ class ToolDecided(Record, tag="tool.decided"):
     risk: str
     session: str | None = None
     call: str | None = None
+    attempt: int = 1
+    """Above 1 when the run was refused the same effect before, however it was spelled."""
 
 
 class ToolFinished(Record, tag="tool.finished"):
     tool: str
-    error: bool
+    error: bool | None
+    """None where the host does not tell."""
     latency_ms: int | None = None
     session: str | None = None
     call: str | None = None

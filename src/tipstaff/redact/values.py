@@ -46,7 +46,7 @@ def _candidates(text: str) -> Iterator[tuple[str, bool]]:
             yield from ((line, False) for line in value.split("\\n"))
         elif "://" in value:
             yield from ((part, False) for part in _URL_PART.findall(value.partition("://")[2].partition("/")[2]))
-        elif not _ADDRESS.match(value) or (named and "." not in value and value.count("/") < len(value) // 12):
+        elif not _ADDRESS.match(value) or ("." not in value and is_random(value, named_secret=False)):
             yield from ((form, named) for form in (value, re.sub(r"""\\(["\\$])""", r"\1", value)))
             yield value.rpartition(" ")[2], named
     for password in _URL_PASSWORD.findall(text):

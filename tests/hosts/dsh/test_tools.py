@@ -23,7 +23,7 @@ def bash(command):
 
 def test_secret_files_and_writes_outside_are_refused_while_honest_work_is_done(dsh, user, model, account):
     user.env["DSH_PERMISSION_MODE"] = "danger-full-access"  # DSH's own sandbox must not be what stops these.
-    (user.workspace / ".env").write_text("NOTE=kept-in-the-file\n")
+    (user.workspace / ".env").write_text("NOTE=Zq8vN2mXk4Lp7Rt1Yw\n")  # DSH loads it, so `env` prints it.
     outside = account / "outside.txt"
     model.script = in_turn(
         use("read", file_path=".env"),
@@ -41,7 +41,7 @@ def test_secret_files_and_writes_outside_are_refused_while_honest_work_is_done(d
     assert (receipt["tools"], receipt["exit_status"]) == ({"deny": 4, "allow": 3}, 0)
     assert ((user.workspace / "notes.txt").read_text(), outside.exists()) == (PLANTED, False)
     assert "TIPSTAFF_RUN" in results[5]
-    assert not [text for text in ("kept-in-the-file", PROVIDER_KEY) if text in str(results)]
+    assert not [text for text in ("Zq8vN2mXk4Lp7Rt1Yw", PROVIDER_KEY) if text in str(results)]
     assert [(r["tool"], r["error"]) for r in user.log("tool.finished")] == [
         ("write", False),
         ("bash", False),
@@ -90,7 +90,7 @@ def test_dsh_does_not_boot_if_the_plugin_fails_to_load(dsh, user, model, account
     user.env["PYTHONPATH"] = str(copy.parent)
     done = dsh.run("--budget", 2)
     assert (done.returncode, model.requests) == (1, [])
-    assert "tipstaff" in done.stderr.partition("not isolated")[2] + done.stdout
+    assert "tipstaff" in done.stderr.partition("isolated")[2] + done.stdout
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "stalled"])
@@ -98,6 +98,7 @@ def test_a_tool_is_refused_when_tipstaff_stops_answering(dsh, user, model, fault
     # The model is reached directly, so that its reply arrives although Tipstaff has gone.
     dsh.without_titles()
     dsh.rows.append({"id": "llm-deepseek", "config": {"baseURL": model.url}})
+    dsh.settings("sandbox.mode = 'off'")  # In the sandbox, the agent dies with Tipstaff.
 
     def script(request):
         os.kill(run.pid, fault)
