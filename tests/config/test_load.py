@@ -30,6 +30,8 @@ def test_config_option_replaces_the_users_file(home, tmp_path):
         (ACME + '[models.m]\nprovider = "acme"\nfallback = ["n"]', "undeclared model `n`"),
         (ACME + '[models.m]\nprovider = "acme"\ncost = "free"\nprice = { input = 1, output = 2 }', "above zero"),
         ('[providers.acme]\nbase_url = "api.acme.test"', "must start with http"),
+        ('[providers.acme]\nbase_url = "http://127.0.0.1:80a"', "Port"),
+        (ACME + 'api_key_env = "gsk_Zq8vN2mXk4Lp7Rt1Yw"', "not the key"),
         ("profile = ", "Invalid value"),
     ],
 )

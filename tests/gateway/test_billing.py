@@ -146,7 +146,9 @@ async def test_a_reply_without_usable_usage_is_charged_its_reservation(gateway, 
 
 
 async def test_a_stream_that_is_only_an_error_costs_nothing(gateway, model):
-    model.script = lambda request: Reply(raw=events({"type": "error", "error": {"type": "overloaded_error"}}))
+    model.script = lambda request: Reply(
+        raw=events({"type": "ping"}, {"type": "error", "error": {"type": "overloaded_error"}})
+    )
     assert b"overloaded_error" in (await gateway.message(stream=True)).content_bytes
     assert await gateway.spent() == 0
 
@@ -160,3 +162,19 @@ async def test_a_caller_that_leaves_while_waiting_for_money_holds_none(serve, mo
         await asyncio.wait_for(gateway.chat(max_tokens=1000), 0.1)
     await first
     assert await gateway.spent() == model.bill(1.25, 10)
+
+
+async def test_a_client_that_stops_reading_at_the_last_word_is_charged_exactly(gateway, model):
+    model.script = lambda request: Reply("Hi", pace=0.05)
+    async with gateway.send(CHAT, {"model": "big", "messages": [], "stream": True, "max_tokens": 64_000}) as reply:
+        await reply.content.readuntil(b'"finish_reason":"stop"')
+        reply.close()
+    assert await gateway.spent() == pytest.approx(model.bill(1.25, 10))
+
+
+async def test_what_a_provider_says_it_charged_for_a_free_model_is_recorded(gateway, model):
+    model.script = lambda request: Reply(
+        "Hi", extra={"usage": {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.4}}
+    )
+    await gateway.chat("small")
+    assert await gateway.spent() == 0.4

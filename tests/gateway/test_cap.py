@@ -242,3 +242,31 @@ async def test_a_long_cached_session_is_not_refused_with_most_of_its_money_left(
         assert record["reserved_usd"] >= len(request.content) // 4 * 6.25 / 1e6
     assert (await gateway.message(messages=conversation(7, "else "))).status == 402
     assert (await gateway.message(messages=conversation(7), system="Changed")).status == 402
+
+
+async def test_a_free_model_that_offers_the_provider_a_paid_one_needs_a_budget(serve, model):
+    gateway = await serve(budget=0)
+    assert await rule_of(gateway.chat("small", models=["big"])) == (402, "over-budget")
+    assert await rule_of(gateway.chat("small", plugins=[{"id": "web"}])) == (402, "unbounded-cost")
+    assert (await gateway.chat("small", models=["small"], plugins=[])).status == 200
+    gateway.new_key(1)
+    model.script = lambda request: Reply("Hi", input_tokens=0, output_tokens=1000, extra={"model": "big-2027-01-01"})
+    await gateway.chat("small", models=["big"])
+    assert await gateway.spent() == 0.01
+
+
+async def test_reasoning_that_the_provider_stores_is_bounded_by_the_reply_that_made_it(gateway, model):
+    item = {"type": "reasoning", "id": "rs_1", "summary": []}
+    assert await rule_of(gateway.respond(input=[item])) == (402, "unbounded-cost")
+    assert (await gateway.respond(input=[item | {"encrypted_content": "c2VhbGVk"}])).status == 200
+    model.script = lambda request: Reply("Hi", output_tokens=30_000, extra={"output": [item]})
+    await gateway.respond(max_output_tokens=30_000, stream=True)
+    await gateway.respond(input=[item], max_output_tokens=16)
+    assert (await gateway.records("model.admitted"))[-1]["reserved_usd"] > 30_000 * 1.25 / 1e6
+
+
+@pytest.mark.parametrize(("upstream", "limit"), [("gpt-4-turbo", 4096), ("gpt-4o", 16_384), ("gpt-5", 32_768)])
+async def test_a_call_with_no_limit_gets_one_that_its_model_accepts(serve, model, upstream, limit):
+    gateway = await serve(f'[models.m]\nprovider = "acme"\nupstream = "{upstream}"')
+    await gateway.chat("m")
+    assert model.requests[0].output_limit == limit

@@ -97,3 +97,17 @@ async def test_a_locked_store_refuses_calls_until_it_is_free(serve, model, home,
     assert b"database is locked" in reply.content_bytes
     rival.close()
     assert (await gateway.chat("small")).status == 200
+
+
+async def test_a_provider_that_stops_reading_is_timed_out(serve):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        provider = f'[providers.p]\nbase_url = "http://127.0.0.1:{deaf.getsockname()[1]}"\nread_timeout = 0.3\n'
+        gateway = await serve(provider + '[models.m]\nprovider = "p"\ncost = "free"')
+        assert (await gateway.chat("m", padding="x" * (20 << 20))).status == 504
+
+
+async def test_a_key_that_cannot_be_sent_costs_nothing_and_is_not_shown(serve, model):
+    gateway = await serve(environ={"ACME_KEY": "first-line\nsecond-line"})
+    reply = await gateway.chat()
+    assert (reply.status, model.requests, await gateway.spent()) == (502, [], 0)
+    assert b"-line" not in reply.content_bytes

@@ -138,3 +138,17 @@ async def test_a_login_passes_through_only_where_accepted_and_is_kept_apart_from
     assert not {"x-api-key", "x-tipstaff-key"} & {name.lower() for name in request.headers}
     (record,) = await gateway.records("model.settled")
     assert (record["cost_usd"], record["covered_usd"]) == (0, 0.0075)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        rb'"max_tokens": 9, "system": "cut \ud83d, whole \ud83d\ude00, not one \\ud83d"',
+        b'"max_tokens": 0',
+        b'"max_tokens": 9, "thinking": true, "reasoning": "high"',
+    ],
+)
+async def test_unusual_requests_that_providers_accept_pass_unchanged(gateway, model, fields):
+    sent = b'{"model": "claude", "messages": [], %b}' % fields
+    assert (await gateway.post("/v1/messages?a=1&a=2", data=sent)).status == 200
+    assert (model.requests[0].content, model.requests[0].query.getall("a")) == (sent, ["1", "2"])

@@ -1,5 +1,6 @@
 """`[providers.*]` and `[models.*]`: where calls go and what they cost."""
 
+import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -12,6 +13,9 @@ CostClass = Literal["free", "free_limited", "subscription", "trial", "paid"]
 Usd = Annotated[float, Meta(ge=0, le=1e9)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Tokens = Annotated[int, Meta(gt=0, le=10**9)]
+
+# A long run of mixed letters and digits is a key that was pasted in, and must not be echoed in an error.
+_VARIABLE_NAME = re.compile(r"(?!.*(?=[A-Za-z]*\d)(?=[A-Z\d]*[a-z])[A-Za-z\d]{16})[A-Za-z_]\w{0,127}")
 
 
 class Provider(Section, frozen=True, kw_only=True):
@@ -37,8 +41,12 @@ class Provider(Section, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         url = urlsplit(self.base_url)
-        if url.scheme not in ("http", "https") or not url.hostname:
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
             raise ValueError("`base_url` must start with http:// or https:// and name a host")
+        if url.username and self.api_key_env and self.protocol == "openai" and not self.auth_header:
+            raise ValueError("a user name in `base_url` and `api_key_env` would both need the Authorization header")
+        if self.api_key_env is not None and not _VARIABLE_NAME.fullmatch(self.api_key_env):
+            raise ValueError("`api_key_env` takes the name of the environment variable that holds the key, not the key")
 
 
 class Rates(Section, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """A request's JSON, parsed only at the top level, so that everything below it passes through byte for byte."""
 
 import json
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,6 +10,8 @@ from msgspec import Raw
 T = TypeVar("T")
 
 MAX_FIELDS = 1000
+# An escaped backslash or a whole surrogate pair, which are kept; otherwise half of a pair.
+_ESCAPES = re.compile(rb"(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F]\w\w")
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
@@ -16,11 +19,19 @@ class BadRequestError(Exception):
     """The client's request cannot be understood. The message names the cause and quotes no content."""
 
 
+def _fields(content: bytes) -> dict[str, Raw]:
+    """JavaScript hosts cut text in the middle of an emoji, which leaves an escape that msgspec takes for an error."""
+    try:
+        return _decode_fields(content)
+    except msgspec.DecodeError:
+        return _decode_fields(_ESCAPES.sub(lambda match: match[1] or rb"\ufffd", content))
+
+
 class Body:
     def __init__(self, content: bytes) -> None:
         self.content = content
         try:
-            self.fields = _decode_fields(content)
+            self.fields = _fields(content)
         except RecursionError:
             raise BadRequestError("The request's JSON is nested too deeply.") from None
         except ValueError as error:
@@ -35,7 +46,7 @@ class Body:
         if raw is None:
             return None
         try:
-            value: T | None = msgspec.json.decode(raw, type=kind | None, strict=False)
+            value: T | None = msgspec.json.decode(raw, type=kind if kind is object else kind | None, strict=False)
         except (ValueError, RecursionError) as error:
             raise BadRequestError(f"The request's `{name}` cannot be used: {error}.") from None
         return value

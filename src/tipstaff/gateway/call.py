@@ -1,15 +1,16 @@
 """One request to the gateway: what the meter needs to know of it, and the few changes made before it is sent on."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from tipstaff.gateway.body import BadRequestError, Body
-from tipstaff.gateway.demand import demand_of, thinking_budget
+from tipstaff.gateway.demand import FEE_BEARING, demand_of, thinking_budget
 from tipstaff.gateway.endpoints import CHAT, RESPONSES, Endpoint
 from tipstaff.gateway.history import History
+from tipstaff.gateway.limit_fields import chat_limit_fields
 from tipstaff.gateway.replies import ReplyReader
 from tipstaff.gateway.upstream import Upstream
 from tipstaff.governor.admission import Admission
@@ -21,7 +22,6 @@ from tipstaff.spend.charges import Report
 _SESSION_HEADERS = (
     "x-tipstaff-session", "x-deepseek-harness-session-id", "x-claude-code-session-id", "session-id", "session_id",
 )  # fmt: skip
-_OPENAI_MODEL = re.compile(r"gpt-(?!oss)|o\d|chatgpt|codex")
 
 
 class Call:
@@ -34,6 +34,7 @@ class Call:
         self.billable = endpoint.read_usage is not None
         self.body = Body(content)
         self.masked = False
+        self.brings_fees = not FEE_BEARING.isdisjoint(self.body.fields)
         self.model = self.body.get("model", str) or ""
         if not 0 < len(self.model) <= MAX_MODEL_NAME:
             raise BadRequestError(f"The request must name a `model`, in at most {MAX_MODEL_NAME} characters.")
@@ -54,9 +55,7 @@ class Call:
 
     def demand(self) -> Demand:
         if self._demand is None:
-            previous = self.body.get("previous_response_id", str) if self.api is RESPONSES else None
-            stored = previous and self._history.reply_tokens(self.payer, previous)
-            self._demand = demand_of(self.api, self.body, stored or None)
+            self._demand = demand_of(self.api, self.body, partial(self._history.stored_tokens, self.payer))
         return self._demand
 
     def tighter_demand(self) -> Demand | None:
@@ -75,36 +74,28 @@ class Call:
     def reader(self) -> ReplyReader:
         return ReplyReader(self.api.read_usage, hide_usage=self._needs_usage)
 
-    def learn(self, report: Report, reply_id: str | None = None) -> None:
+    def learn(self, report: Report, reply_id: str | None = None, item_ids: Iterable[str] = ()) -> None:
         """Keeps what the provider counted, to bound the next turn."""
         usage = report.usage
         if usage is None or not report.final or self._demand is None or self._demand.tool_rounds:
             return
         self._history.remember(self._conversation(), self.body, usage.all_input)
         if self.api is RESPONSES and reply_id:
-            self._history.remember_reply(self.payer, reply_id, usage.all_input + usage.output)
+            self._history.remember_stored(self.payer, reply_id, usage.all_input + usage.output)
+            for item_id in item_ids:
+                self._history.remember_stored(self.payer, item_id, usage.output)
 
     def _conversation(self) -> object:
         return self.payer, self.endpoint, self.upstream_model, self.session
 
     def _limited(self, limit: int, honoured: str | None) -> dict[str, Any]:
         given = {name: self.body.get(name, int) for name in self.api.limit_fields if name in self.body.fields}
-        wanted = self._limit_fields(given, honoured)
+        wanted = self.api.limit_fields
+        if self.api is CHAT:
+            wanted = chat_limit_fields(honoured, self.upstream_model, [name for name in given if given[name]])
         changes: dict[str, Any] = {name: msgspec.UNSET for name in given if name not in wanted}
         changes |= {name: limit for name in wanted if given.get(name) != limit}
         if changes and (thinking := thinking_budget(self.body)) and thinking[2] >= limit:
             field, key, _ = thinking
             changes[field] = {**(self.body.get(field, dict) or {}), key: max(MIN_THINKING, limit // 2)}
         return changes
-
-    def _limit_fields(self, given: Mapping[str, int | None], honoured: str | None) -> tuple[str, ...]:
-        """DeepSeek and Ollama ignore `max_completion_tokens`; OpenAI's reasoning models reject `max_tokens`."""
-        if self.api is not CHAT:
-            return self.api.limit_fields
-        if honoured is None and _OPENAI_MODEL.match(self.upstream_model):
-            honoured = "max_completion_tokens"
-        if honoured == "max_completion_tokens" and list(given) == ["max_tokens"] and given["max_tokens"]:
-            return ("max_tokens",)  # It is honoured or rejected, never ignored, so the client's choice is safe.
-        if honoured:
-            return (honoured,)
-        return ("max_tokens", "max_completion_tokens") if "max_completion_tokens" in given else ("max_tokens",)

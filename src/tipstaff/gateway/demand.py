@@ -4,6 +4,7 @@ Text is bounded by its size: no tokenizer makes more than one token of a byte, a
 the few tokens that frame each message.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -14,6 +15,10 @@ from tipstaff.gateway.endpoints import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, En
 from tipstaff.gateway.usage import MAX_COUNT, priced_tiers
 from tipstaff.spend.bounds import Demand
 
+StoredTokens = Callable[[str], int | None]
+
+FEE_BEARING = frozenset(("models", "fallbacks", "plugins", "preset"))
+"""Fields through which a call to a free model can come to cost money."""
 TEMPLATE_TOKENS = 100
 """A chat template's own preamble."""
 TOOL_PROMPT_TOKENS = 1000
@@ -24,7 +29,8 @@ IMAGE_TOKENS = {"anthropic": 5_000, "openai": 50_000}
 MAX_NESTING = 16
 
 _IMAGES = ("image", "image_url", "input_image", "computer_screenshot")
-_FILES = ("document", "file", "input_file", "item_reference", "container_upload")
+_FILES = ("document", "file", "input_file", "container_upload")
+_SEALED = ("reasoning", "compaction")
 _TIMED_MEDIA = ("input_audio", "audio", "audio_url", "video", "video_url", "input_video")
 _PLAIN_TOOLS = (None, "function", "custom", "namespace", "tool_search")
 _CLIENT_TOOLS = (
@@ -69,6 +75,7 @@ class _Part(msgspec.Struct, gc=False):
     tools: Raw = Raw()
     source: Raw = Raw()
     image_url: Raw = Raw()
+    encrypted_content: Raw = Raw()
 
 
 class _Source(msgspec.Struct):
@@ -78,15 +85,17 @@ class _Source(msgspec.Struct):
 _decode_parts = msgspec.json.Decoder(list[_Part | str | None] | _Part | str | float | bool | None).decode
 
 
-def demand_of(endpoint: Endpoint, body: Body, previous_reply_tokens: int | None = None) -> Demand:
-    demand = Demand(len(body.content) + TEMPLATE_TOKENS + (previous_reply_tokens or 0))
+def demand_of(endpoint: Endpoint, body: Body, stored: StoredTokens) -> Demand:
+    demand = Demand(len(body.content) + TEMPLATE_TOKENS)
     fields = body.fields
     if endpoint is EMBEDDINGS:
         demand.generates = False
         return demand
-    limits = (_positive(body, name) for name in endpoint.limit_fields if name in fields)
+    if endpoint is MESSAGES and body.get("max_tokens", int) == 0:  # It only warms the cache.
+        demand.generates = False
+    limits = (_positive(body, name) for name in endpoint.limit_fields if name in fields and demand.generates)
     demand.output_limit = min(filter(None, limits), default=None)
-    survey = Survey(demand, endpoint, body)
+    survey = Survey(demand, endpoint, body, stored)
     survey.content(fields.get(endpoint.conversation))
     survey.content(fields.get("system"))
     survey.tools(fields.get("tools"))
@@ -94,16 +103,14 @@ def demand_of(endpoint: Endpoint, body: Body, previous_reply_tokens: int | None 
         demand.provider_picks_tier = body.get("service_tier", str) in (None, "auto")
     if not fields.keys() <= _ORDINARY_FIELDS:
         _read_options(demand, body, survey)
-        if previous_reply_tokens is None and body.get("previous_response_id", str) is not None:
-            demand.unseen_input = "A `previous_response_id` that this gateway did not relay"
     return demand
 
 
 def thinking_budget(body: Body) -> tuple[str, str, int] | None:
     """The field, key and size of a reasoning budget that must stay below the output limit."""
     for field, key in (("thinking", "budget_tokens"), ("reasoning", "max_tokens")):
-        table = body.get(field, dict)
-        if table and isinstance(tokens := table.get(key), int):
+        table = body.get(field, object) if field in body.fields else None
+        if isinstance(table, dict) and isinstance(tokens := table.get(key), int):
             return field, key, tokens
     return None
 
@@ -120,6 +127,8 @@ def _read_options(demand: Demand, body: Body, survey: "Survey") -> None:
     demand.alternatives = tuple(body.get("models", list[str]) or ())
     survey.cache(body.get("cache_control", dict))
     survey.cache(body.get("prompt_cache_options", dict))
+    if "previous_response_id" in given:
+        survey.stored(body.get("previous_response_id", str), "A `previous_response_id`")
     if "conversation" in given:
         demand.unseen_input = "A stored `conversation`"
     for name in sorted(given & _UNBOUNDED_FIELDS):
@@ -140,7 +149,10 @@ def _positive(body: Body, name: str) -> int | None:
 class Survey:
     """Walks messages and tools, adding what it finds to a demand."""
 
-    def __init__(self, demand: Demand, endpoint: Endpoint, body: Body) -> None:
+    def __init__(
+        self, demand: Demand, endpoint: Endpoint, body: Body, stored: StoredTokens = lambda name: None
+    ) -> None:
+        self._stored = stored
         self._demand = demand
         self._endpoint = endpoint
         self._body = body
@@ -156,7 +168,11 @@ class Survey:
                 if part.audio:
                     demand.unbounded = "Audio"
                 elif part.id and not part.role and not part.content:
-                    demand.unseen_input = "An item given by its id"
+                    self.stored(part.id, "An item given by its id")
+            elif kind == "item_reference" or (
+                kind in _SEALED and part.id and len(part.encrypted_content) <= len(b"null")
+            ):
+                self.stored(part.id, "An item given by its id")
             elif kind in _IMAGES:
                 demand.input_tokens += IMAGE_TOKENS[self._endpoint.protocol] - len(part.source) - len(part.image_url)
             elif kind in _FILES and not _is_plain_text(part.source):
@@ -180,6 +196,14 @@ class Survey:
                 self.tools(tool.tools, depth + 1)
             if tool.type not in _PLAIN_TOOLS:
                 self._provider_tool(tool)
+
+    def stored(self, name: object, what: str) -> None:
+        """Input that the provider keeps, and that the request only names."""
+        tokens = self._stored(name) if isinstance(name, str) else None
+        if tokens is None:
+            self._demand.unseen_input = f"{what} that this gateway did not relay"
+        else:
+            self._demand.input_tokens += tokens
 
     def cache(self, control: object) -> None:
         if isinstance(control, dict):

@@ -1,5 +1,6 @@
 """Sends one admitted call to its provider and relays the reply, noting what it cost."""
 
+import asyncio
 from contextlib import suppress
 
 import aiohttp
@@ -8,13 +9,26 @@ from multidict import CIMultiDict
 
 from tipstaff.gateway.call import Call
 from tipstaff.gateway.errors import error_event, error_response
+from tipstaff.gateway.silence import Silence
 from tipstaff.gateway.upstream import HOP_HEADERS, Upstream
 from tipstaff.governor.admission import Admission
 
 MAX_REPLY_BYTES = 256 << 20
 _PROVIDER_ONLY = HOP_HEADERS | {"set-cookie", "alt-svc", "strict-transport-security"}
 _ERROR_CLASSES = {401: "credential", 402: "quota", 403: "credential", 408: "timeout", 429: "rate-limit"}
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
+_LINGER_SECONDS = 1
+
+
+class _UnsendableError(aiohttp.ClientError):
+    strerror = "its address or a header, perhaps its key, holds a character that HTTP does not allow"
+
+
+_NEVER_SENT = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+    _UnsendableError,
+)
 
 
 class Exchange:
@@ -26,20 +40,34 @@ class Exchange:
         self._call = call
         self._admission = admission
         self._upstream = upstream
+        self._silence = Silence(upstream.read_timeout)
+        self._streaming: web.StreamResponse | None = None
 
     async def run(self) -> web.StreamResponse:
-        request, upstream, report = self._request, self._upstream, self._report
-        body = self._call.outgoing(self._admission, upstream)
+        protocol = self._call.api.protocol
         try:
-            report.rejected = False
-            reply = await upstream.send(self._call.api, request.headers, request.query, body)
-            try:
-                return await self._relay(reply)
-            finally:
-                reply.release()  # Closes the connection unless the reply was read to its end.
+            async with self._silence:
+                reply = await self._send()
+                try:
+                    return await self._relay(reply)
+                finally:
+                    reply.release()  # Closes the connection unless the reply was read to its end.
         except (aiohttp.ClientError, TimeoutError) as error:
-            report.rejected = report.rejected or isinstance(error, _NEVER_SENT)
-            return error_response(self._call.api.protocol, *self._failure(error))
+            self._report.rejected = self._report.rejected or isinstance(error, _NEVER_SENT)
+            failure = self._failure(error)
+        if self._streaming is None:
+            return error_response(protocol, *failure)
+        with suppress(ConnectionError, TimeoutError):  # It may be the client that has stalled.
+            await asyncio.wait_for(self._streaming.write(error_event(protocol, *failure)), _LINGER_SECONDS)
+        return self._streaming
+
+    async def _send(self) -> aiohttp.ClientResponse:
+        request, body = self._request, self._call.outgoing(self._admission, self._upstream)
+        self._report.rejected = False
+        try:
+            return await self._upstream.send(self._call.api, request.headers, request.query, body)
+        except ValueError as error:  # A header or address that HTTP cannot carry. Its text could quote a key.
+            raise _UnsendableError from error
 
     async def _relay(self, reply: aiohttp.ClientResponse) -> web.StreamResponse:
         headers = CIMultiDict([item for item in reply.headers.items() if item[0].lower() not in _PROVIDER_ONLY])
@@ -50,7 +78,7 @@ class Exchange:
         kind = headers.get("Content-Type", "")
         if "text/event-stream" in kind or (self._call.streams and "json" not in kind):
             return await self._stream(reply, web.StreamResponse(status=reply.status, headers=headers))
-        content = await _read(reply)
+        content = await self._read(reply)
         self.reader.whole(content)
         if self._report.error:
             content = self._upstream.scrubbed(content)
@@ -61,27 +89,48 @@ class Exchange:
         self._report.error = _ERROR_CLASSES.get(reply.status, "server" if reply.status >= 500 else "invalid-request")
         scrubbed = self._upstream.scrubbed
         safe = [(name, scrubbed(value.encode(errors="replace")).decode()) for name, value in headers.items()]
-        return web.Response(status=reply.status, body=scrubbed(await _read(reply)), headers=safe)
+        return web.Response(status=reply.status, body=scrubbed(await self._read(reply)), headers=safe)
 
     async def _stream(self, reply: aiohttp.ClientResponse, response: web.StreamResponse) -> web.StreamResponse:
-        reader, report, read = self.reader, self._report, reply.content.readany
+        reader, report, read, heard = self.reader, self._report, reply.content.readany, self._silence.heard
         report.stopped = self._upstream.stops_on_hangup
-        # A client that has gone is noticed here if its handler has not been cancelled first.
-        with suppress(ConnectionError):
+        self._streaming = response
+        try:
             await response.prepare(self._request)
             while True:
-                try:
-                    data = await read()
-                except (aiohttp.ClientError, TimeoutError) as error:
-                    await response.write(error_event(self._call.api.protocol, *self._failure(error)))
-                    return response
-                lines = reader.chunk(data) if data else reader.rest()
-                if lines:
+                data = await read()
+                heard()
+                if lines := reader.chunk(data) if data else reader.rest():
                     await response.write(self._upstream.scrubbed(lines) if report.error else lines)
                 if not data:
                     return response
-        report.error = report.error or "hangup"
+        except asyncio.CancelledError:
+            await self._wait_for_the_count(reply)
+            raise
+        except ConnectionError:
+            if self._request.transport and not self._request.transport.is_closing():
+                raise  # It was the provider's connection.
+        await self._wait_for_the_count(reply)
+        report.error = report.error or (None if report.final else "hangup")
         return response
+
+    async def _wait_for_the_count(self, reply: aiohttp.ClientResponse) -> None:
+        """Many clients stop reading at the reply's last word, a moment before its usage comes."""
+        if self.reader.seems_finished():
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(_LINGER_SECONDS):
+                    while not self._report.final and (data := await reply.content.readany()):
+                        self.reader.chunk(data)
+
+    async def _read(self, reply: aiohttp.ClientResponse) -> bytes:
+        chunks, size = [], 0
+        while not reply.content.at_eof():
+            chunks.append(await reply.content.readany())
+            self._silence.heard()
+            size += len(chunks[-1])
+            if size > MAX_REPLY_BYTES:
+                raise aiohttp.ClientPayloadError
+        return b"".join(chunks)
 
     def _failure(self, error: Exception) -> tuple[int, str, str]:
         """The exception's own text is left out, since it can quote the provider's URL with its key."""
@@ -95,13 +144,3 @@ class Exchange:
             failure = 502, "disconnected", f"{provider} broke off its reply ({type(error).__name__})."
         self._report.error = failure[1]
         return failure
-
-
-async def _read(reply: aiohttp.ClientResponse) -> bytes:
-    chunks, size = [], 0
-    while not reply.content.at_eof():
-        chunks.append(await reply.content.readany())
-        size += len(chunks[-1])
-        if size > MAX_REPLY_BYTES:
-            raise aiohttp.ClientPayloadError
-    return b"".join(chunks)

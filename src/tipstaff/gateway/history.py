@@ -18,7 +18,7 @@ from tipstaff.spend.bounds import Demand
 MAX_KEPT_BYTES = 16 << 20
 MIN_WORTH_KEEPING = 4096
 TURNS_A_CONVERSATION = 8
-MAX_REPLIES = 10_000
+MAX_REPLIES = 20_000
 # Hosts move cache markers and reminders along the last messages, so those may differ from the previous turn's.
 _UNSETTLED_MESSAGES = 4
 
@@ -48,14 +48,14 @@ class History:
             if not oldest:
                 del self._turns[name]
 
-    def remember_reply(self, payer: object, reply_id: str, tokens: int) -> None:
-        self._replies[payer, reply_id] = tokens
+    def remember_stored(self, payer: object, stored_id: str, tokens: int) -> None:
+        self._replies[payer, stored_id] = tokens
         if len(self._replies) > MAX_REPLIES:
             self._replies.popitem(last=False)
 
-    def reply_tokens(self, payer: object, reply_id: str) -> int | None:
-        """All the context that a later request brings in by naming this reply."""
-        return self._replies.get((payer, reply_id))
+    def stored_tokens(self, payer: object, stored_id: str) -> int | None:
+        """All the context that a later request brings in by naming this reply, or this item of one."""
+        return self._replies.get((payer, stored_id))
 
     def tighten(self, conversation: object, endpoint: Endpoint, body: Body, demand: Demand) -> Demand | None:
         if demand.unseen_input:
@@ -83,7 +83,7 @@ def _new_tokens(endpoint: Endpoint, before: Body, after: Body) -> int | None:
     added = Raw(msgspec.json.encode(new[shared:]))
     extra = Demand(len(added))
     Survey(extra, endpoint, after).content(added)
-    return extra.input_tokens
+    return None if extra.unseen_input else extra.input_tokens
 
 
 def _messages(body: Body, field: str) -> list[Raw]:

@@ -36,6 +36,8 @@ async def listening(app: web.Application, host: str, port: int, drain_seconds: f
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise InputError(f"cannot listen on {host}:{port}: {cause}") from error
+        except UnicodeError as error:
+            raise InputError(f"cannot listen on {host}: it is not a host name") from error
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()

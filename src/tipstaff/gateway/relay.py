@@ -148,7 +148,7 @@ class Gateway:
             if call.billable and not (report.final or report.error):
                 report.error = "no-usage"
             self._meter.settle(admission, report)
-            call.learn(report, exchange.reader.reply_id)
+            call.learn(report, exchange.reader.reply_id, exchange.reader.item_ids)
 
     async def _list_models(self, request: web.Request, payer: Payer) -> web.StreamResponse:
         protocol = _protocol_of(request)

@@ -11,6 +11,9 @@ from tipstaff.spend.charges import Report
 MAX_EVENT_BYTES = 64 << 20
 # Inside a JSON string these quotes would be escaped, so a model's own words cannot match.
 _WORTH_PARSING = re.compile(rb'"(?:usage|error)"\s*:\s*\{')
+_ENDING = re.compile(rb'"finish_reason"\s*:\s*"|"content_block_stop"|\.done"')
+# Events that a provider sends before it has taken the call on say nothing of the bill.
+_CONTENT = re.compile(rb'data:(?! ?\{[^{}\n]*"type": ?"(?:ping|response\.created|response\.in_progress)")')
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -33,7 +36,9 @@ class ReplyReader:
         """`hide_usage` drops the usage chunk of a client that did not ask for one, and may index its empty choices."""
         self.report = Report()
         self.reply_id: str | None = None
+        self.item_ids: list[str] = []
         self._read_usage = read_usage
+        self._latest = b""
         self._hide_usage = hide_usage
         self._partial = bytearray()
         self._events = 0
@@ -61,11 +66,16 @@ class ReplyReader:
         self._partial.clear()
         return self._scan(data)
 
+    def seems_finished(self) -> bool:
+        """Whether the latest lines end a choice or a block, after which there may be nothing left but usage."""
+        return not self.report.final and _ENDING.search(self._latest) is not None
+
     def _scan(self, data: bytes) -> bytes:
+        self._latest = data
         if _WORTH_PARSING.search(data):
             data = b"".join(line for line in data.splitlines(keepends=True) if self._keep(line))
         elif not self._events:
-            self._events = data.count(b"data:")
+            self._events = len(_CONTENT.findall(data))
         # OpenRouter's last count comes with a choice that looks unfinished.
         if self.report.usage and data.rstrip().endswith(b"[DONE]"):
             self.report.final = True
@@ -79,7 +89,7 @@ class ReplyReader:
         except (ValueError, RecursionError):  # Not ours to judge: the call is then charged as having no usage.
             event = {}
         self._note(event)
-        self._events += 1
+        self._events += bool(_CONTENT.match(line))
         return not (self._hide_usage and event.get("usage") and not event.get("choices") and not event.get("error"))
 
     def _note(self, event: dict[str, Any]) -> None:
@@ -89,6 +99,8 @@ class ReplyReader:
         reply = event["response"] if isinstance(event.get("response"), dict) else event
         if isinstance(reply.get("id"), str):
             self.reply_id = reply["id"]
+        if isinstance(items := reply.get("output"), list):
+            self.item_ids = [item["id"] for item in items if isinstance(item, dict) and isinstance(item.get("id"), str)]
         if reply.get("error"):
             report.error, report.stopped = "provider-error", True
             report.rejected = not self._events and report.usage is None

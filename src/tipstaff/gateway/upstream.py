@@ -11,6 +11,7 @@ from yarl import URL
 
 from tipstaff.config.models import Provider
 from tipstaff.gateway.endpoints import Endpoint
+from tipstaff.gateway.limit_fields import field_at
 from tipstaff.spend.refusal import Refusal
 
 HOP_HEADERS = frozenset((
@@ -25,12 +26,6 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"key|token|secret|sig|auth|pass|code", re.IGNORECASE)
 _SHORTEST_SECRET = 6
 
-_LIMIT_FIELDS = {
-    "api.openai.com": "max_completion_tokens",
-    ".azure.com": "max_completion_tokens",
-    "api.deepseek.com": "max_tokens",
-    "openrouter.ai": "max_tokens",
-}
 _STOP_ON_HANGUP = ("api.openai.com", ".azure.com", "api.anthropic.com", "api.deepseek.com")
 
 
@@ -49,8 +44,7 @@ class Upstream:
         self.read_timeout = provider.read_timeout
         self._base = URL(provider.base_url)
         host = self._base.host or ""
-        known_field = next((field for known, field in _LIMIT_FIELDS.items() if host.endswith(known)), None)
-        self.limit_field: str | None = provider.limit_field or known_field
+        self.limit_field = provider.limit_field or field_at(provider.base_url)
         known_to_stop = host.endswith(_STOP_ON_HANGUP)
         self.stops_on_hangup = known_to_stop if provider.stops_on_hangup is None else provider.stops_on_hangup
         values = {variable: environ.get(variable, "").strip() for variable in sorted(key_variables(provider))}
@@ -71,7 +65,7 @@ class Upstream:
         outgoing["Content-Type"] = "application/json"
         url = self._urls.get(endpoint.upstream_path) or self._url(endpoint.upstream_path)
         if query:
-            url = url.with_query({**query, **self._query})
+            url = url.extend_query([item for item in query.items() if item[0] not in self._query])
         session = self._session or self._connect()
         return session.post(url, data=body, headers=outgoing, allow_redirects=False, proxy=self._proxy)
 
@@ -99,7 +93,7 @@ class Upstream:
         keepalive = 30 if self._base.scheme == "https" else 4
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=keepalive),
-            timeout=aiohttp.ClientTimeout(sock_connect=provider.connect_timeout, sock_read=provider.read_timeout),
+            timeout=aiohttp.ClientTimeout(sock_connect=provider.connect_timeout),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self._session

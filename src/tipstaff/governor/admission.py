@@ -26,6 +26,7 @@ class ModelRequest(Protocol):
     purpose: str | None
     billable: bool
     masked: bool
+    brings_fees: bool
 
     def demand(self) -> Demand: ...
 

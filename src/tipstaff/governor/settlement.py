@@ -18,8 +18,10 @@ def settlement(admission: Admission, report: Report, served: Route, now: float) 
     demand = admission.demand
     tiers = report.tiers if report.tiers is not None else demand.tiers if demand else ()
     charge = covered = _FREE
-    if report.rejected or not admission.request.billable or served.prices is None:
+    if report.rejected or not admission.request.billable:
         pass
+    elif served.prices is None or served.cost_class in ("free", "free_limited"):
+        charge = Charge(report.billed or 0, estimated=False)  # A model may not be as free as it was declared.
     elif admission.quote is None:
         covered = priced(served.prices, usage, tiers, admission.began, now)
     elif report.final:

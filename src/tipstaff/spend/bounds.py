@@ -1,5 +1,6 @@
 """The most that a call can cost, and the output limit at which it fits a budget."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,13 @@ AMPLE_OUTPUT = 16_384
 """Few replies are longer. Above it, a lowered call leaves half of the money for calls that run beside it."""
 MIN_THINKING = 1024
 """The smallest thinking budget that Anthropic accepts."""
+# Models whose context window misleads as to how much they can write.
+_KNOWN_LIMITS = (
+    (r"gpt-4(-turbo|-\d|-vision|o-2024-05-13)|claude-3-(haiku|opus|sonnet)", 4096),
+    (r"gpt-.*chat|gpt-4\.5", 16_384),
+    (r"deepseek-(reasoner|r1)", 32_768),
+    (r"deepseek-chat|claude-3[.-]5", 8192),
+)
 
 
 class Demand(msgspec.Struct, gc=False):
@@ -125,6 +133,8 @@ def _output_limit(demand: Demand, route: Route) -> int:
     if demand.output_limit or route.max_output_tokens:
         return min(filter(None, (demand.output_limit, route.max_output_tokens)))
     # Providers reject a limit above the model's own, which the price list lacks; the window hints at it.
+    if known := next((limit for name, limit in _KNOWN_LIMITS if re.search(name, route.upstream)), None):
+        return known
     window = route.context_window
     return 8192 if window is None else 32_768 if window >= 200_000 else 16_384 if window >= 128_000 else 4096
 

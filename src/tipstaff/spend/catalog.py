@@ -1,10 +1,12 @@
 """Which provider serves the model that a client names, and at what cost."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from tipstaff.config.errors import InputError, nearest
-from tipstaff.config.models import CostClass, Model, Protocol, Provider
+from tipstaff.config.models import CostClass, Model, Price, Protocol, Provider
 from tipstaff.config.profiles import PROFILES
 from tipstaff.config.settings import Settings
 from tipstaff.spend import price_list
@@ -12,6 +14,7 @@ from tipstaff.spend.prices import Prices, declared_prices
 from tipstaff.spend.refusal import Refusal
 
 MAX_MODEL_NAME = 256
+_DATE = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,13 @@ class Catalog:
         vendor = price_list.vendor_at(base_url) if base_url else provider if provider in price_list.vendors() else None
         return _from_list(model, provider, vendor) or _unknown(model)
 
+    def with_fees(self, route: Route, alternatives: Sequence[str], *, unbounded: bool) -> Route:
+        """A call to a free model is a paid one if it lets the provider use a paid model or a paid extra."""
+        others = [self.on_provider(name, route.provider) for name in alternatives]
+        if route.cost_class == "paid" or not (unbounded or any(_costs(other) for other in others)):
+            return route
+        return replace(route, cost_class="paid", prices=route.prices or declared_prices(Price(input=0, output=0)))
+
     def on_provider(self, model: str, provider: str) -> Route | Refusal:
         """A model by the name that this provider has for it."""
         for name, declared in self._settings.models.items():
@@ -87,10 +97,11 @@ class Catalog:
         """The route that prices a reply which names `model`. An alias or a dated name keeps the user's own price."""
         if route.cost_class != "paid" or route.provider not in self._settings.providers:
             return route
-        declared = any(model == (each.upstream or name) for name, each in self._settings.models.items())
+        upstreams = {each.upstream or name for name, each in self._settings.models.items()}
+        declared = next((name for name in (model, _DATE.sub("", model)) if name in upstreams), None)
         if not (declared or route.vendor or offered_others):
             return route
-        other = self.on_provider(model, route.provider)
+        other = self.on_provider(declared or model, route.provider)
         return other if isinstance(other, Route) and other.prices else route
 
     def _route(self, name: str, protocol: Protocol) -> Route | Refusal:
@@ -142,6 +153,10 @@ class Catalog:
         if base_url is None:
             return declared == provider
         return _root(self._settings.providers[declared].base_url) == _root(base_url)
+
+
+def _costs(route: Route | Refusal) -> bool:
+    return isinstance(route, Refusal) or route.cost_class == "paid"
 
 
 def _root(base_url: str) -> str:

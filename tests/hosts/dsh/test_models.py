@@ -115,6 +115,7 @@ def test_a_provider_that_bypasses_the_gateway_is_capped_and_counted_once(dsh, us
     admitted = user.log("model.admitted")
     assert [record["endpoint"] for record in admitted] == ["direct"] * len(model.requests)
     assert "session-title" in [record.get("purpose") for record in admitted]
+    assert all(request.body["max_tokens"] == request.body["max_completion_tokens"] for request in model.requests)
     assert 0.85 < model.bill(3, 15) <= 1
     assert user.json("spend")["total_usd"] == pytest.approx(model.bill(3, 15))
 

@@ -3,6 +3,7 @@
 from tipstaff.gateway.call import Call
 from tipstaff.gateway.endpoints import CHAT
 from tipstaff.gateway.history import History
+from tipstaff.gateway.limit_fields import NEW, chat_limit_fields, field_at
 from tipstaff.governor.admission import Admission
 from tipstaff.governor.run import Run
 from tipstaff.hosts.control import Reply
@@ -32,7 +33,10 @@ class DirectCalls:
         if isinstance(outcome, Refusal):
             return {"deny": str(outcome)}
         self._open[outcome.call] = outcome, call
-        return {"ticket": outcome.call, "maxTokens": outcome.output_limit}
+        declared = self._run.services.config.settings.providers.get(outcome.route.provider)
+        honoured = (declared.limit_field if declared else None) or field_at(message.base_url or "")
+        fields = chat_limit_fields(honoured, call.model, [NEW])
+        return {"ticket": outcome.call, "maxTokens": outcome.output_limit, "chatLimitFields": fields}
 
     def settle(self, message: ModelEnded) -> None:
         if opened := self._open.pop(message.ticket, None):

@@ -1,6 +1,7 @@
 """Serves a script on a loopback port, from a thread of its own, and keeps its own account of what it was sent."""
 
 import asyncio
+import json
 import threading
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
@@ -47,7 +48,7 @@ class ScriptedModel:
         if wire is None or http.method != "POST":
             return web.json_response({"error": {"message": "The scripted model has no such path."}}, status=404)
         content = await http.read()
-        request = Request(http.path, http.query, http.headers, content, msgspec.json.decode(content))
+        request = Request(http.path, http.query, http.headers, content, json.loads(content))
         self.requests.append(request)
         number, reply = len(self.requests), self.script(request)
         if reply.status >= 300:
