@@ -6,12 +6,13 @@ import msgspec
 
 from tipstaff.cli._common import visible
 from tipstaff.governor.receipt import Receipt
+from tipstaff.hosts.checked import Verdict
 from tipstaff.spend.money import dollars, to_usd
 
 _MAX_REFUSALS_SHOWN = 8
 
 
-def receipt_text(receipt: Receipt) -> str:
+def receipt_text(receipt: Receipt, verdict: Verdict | None = None) -> str:
     total = receipt.total
     spent = dollars(total.cost) + ("" if receipt.budget is None else f" of {dollars(receipt.budget)}")
     if total.estimated:
@@ -34,13 +35,16 @@ def receipt_text(receipt: Receipt) -> str:
         rows.append(("Refused", f"{stopped.what} ({stopped.rule}{times}) {stopped.detail}".rstrip()))
     if (hidden := len(receipt.stopped) - _MAX_REFUSALS_SHOWN) > 0:
         rows.append(("Refused", f"{hidden} more"))
+    if verdict:
+        again = f"; sent back {_count(receipt.sent_back, 'time')}" if receipt.sent_back else ""
+        rows.append(("Checks", verdict.summary + again))
     rows.append(("Ledger", f"{receipt.records} records: tipstaff log --run {receipt.run}"))
     isolation = "isolated" if receipt.isolated else "not isolated"
     title = f"Receipt for run {receipt.run} ({receipt.host}, {isolation}): exit status {receipt.exit_status}"
     return "\n".join([title, *(f"  {name:<8} {visible(text)}" for name, text in rows)])
 
 
-def receipt_json(receipt: Receipt) -> dict[str, Any]:
+def receipt_json(receipt: Receipt, verdict: Verdict | None = None) -> dict[str, Any]:
     return {
         "run": receipt.run,
         "org": receipt.org,
@@ -55,6 +59,9 @@ def receipt_json(receipt: Receipt) -> dict[str, Any]:
         "masked": receipt.masked,
         "tools": dict(receipt.tools),
         "refused": [msgspec.structs.asdict(stopped) | {"count": count} for stopped, count in receipt.stopped.items()],
+        "verified": verdict and verdict.verified,
+        "checks": verdict and verdict.summary,
+        "sent_back": receipt.sent_back,
         "records": receipt.records,
     }
 

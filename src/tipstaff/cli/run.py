@@ -25,6 +25,10 @@ from tipstaff.spend.money import Nano, from_usd
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("--budget", type=usd, metavar="USD", help="The most that the agent and its subagents may spend.")
+@click.option(
+    "--check", "checks", multiple=True, metavar="CMD", help="A command that must pass before the agent is done."
+)
+@click.option("--may-change", multiple=True, metavar="PATTERN", help="Tests or configuration that the agent may edit.")
 @click.option("--org", metavar="ORG", help="The organisation that pays, if not `local`.")
 @click.option("--key", metavar="ID_OR_NAME", help="Also count the run against this key's budgets.")
 @click.option(
@@ -39,6 +43,8 @@ from tipstaff.spend.money import Nano, from_usd
 @click.argument("agent", nargs=-1, required=True, type=click.UNPROCESSED)
 def command(
     budget: Nano | None,
+    checks: tuple[str, ...],
+    may_change: tuple[str, ...],
     org: str | None,
     key: str | None,
     extra_roots: tuple[str, ...],
@@ -52,8 +58,8 @@ def command(
     Example:
       tipstaff run --budget 2 -- dsh --profile headless "fix the bug"
 
-    The exit status is the agent's. The receipt goes to standard error; with --json it goes to standard output, and
-    the agent's own output to standard error.
+    The exit status is the agent's, or 1 if it ended well but the checks did not pass. The receipt goes to
+    standard error; with --json it goes to standard output, and the agent's own output to standard error.
     """
     log_to_stderr()
     workspace = Path.cwd()
@@ -75,12 +81,14 @@ def command(
                 budget = click.prompt(
                     "Budget for this run in USD (0 allows only free models)", value_proc=usd, err=True
                 )
-    terms = Terms(workspace, budget, payer.org, payer.key, extra_roots, attended=sys.stderr.isatty())
-    status, receipt = uvloop.run(launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json))
+    terms = Terms(
+        workspace, budget, payer.org, payer.key, extra_roots, sys.stderr.isatty(), checks=checks, may_change=may_change
+    )
+    status, receipt, verdict = uvloop.run(launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json))
     if as_json:
-        print_json(receipt_json(receipt) if receipt else {"profile": settings.profile, "exit_status": status})
+        print_json(receipt_json(receipt, verdict) if receipt else {"profile": settings.profile, "exit_status": status})
     elif receipt:
-        click.echo(f"\n{receipt_text(receipt)}", err=True)
+        click.echo(f"\n{receipt_text(receipt, verdict)}", err=True)
     sys.exit(status)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 ProfileName = Literal["minimal", "core", "standard", "supreme", "lab"]
-Service = Literal["ledger", "spend", "policy"]
+Service = Literal["ledger", "spend", "policy", "verifier", "memory"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Profile:
 
 
 _CORE: tuple[Service, ...] = ("ledger", "spend", "policy")
-_STANDARD: tuple[Service, ...] = _CORE
+_STANDARD: tuple[Service, ...] = (*_CORE, "verifier", "memory")
 
 # From the loosest to the tightest.
 PROFILES: dict[ProfileName, Profile] = {

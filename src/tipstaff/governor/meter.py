@@ -2,13 +2,16 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from tipstaff.accounts.tokens import Standing, payer_of
 from tipstaff.config.settings import Settings
 from tipstaff.governor.admission import Admission, Attempt, ModelRequest, record_refusal, warning
 from tipstaff.governor.masks import Masks
+from tipstaff.governor.purses import Purse, fit_purses, move
 from tipstaff.governor.settlement import settlement
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.records import ModelSettled
@@ -27,14 +30,23 @@ _POLL_SECONDS = 0.1
 _MAX_TOKENS_CACHED = 10_000
 
 
+class Overseer(Protocol):
+    """What the meter asks of a run's tree of agents."""
+
+    async def model_call(self, agent: str | None) -> Sequence[Purse] | Refusal: ...
+
+
 class Meter:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.catalog = Catalog(settings)
         self.masks = Masks(store.signer)
+        self.agents: dict[str | None, Overseer] = {}
+        """Of each run that this process governs."""
         self._store = store
         self._limits = settings.budget
         self._owner = store.database.owner()
         self._payers: dict[str, Payer] = {}
+        self._paid_from: dict[tuple[str, int], Sequence[Purse]] = {}
         self._freed = asyncio.Event()
 
     async def identify(self, token: str) -> Payer | None:
@@ -56,6 +68,12 @@ class Meter:
         """Once this returns an admission, it is durable and must be given to `settle`. Raises if the store fails."""
         if isinstance(route, Refusal):
             return await self.refuse(payer, request, route)
+        purses = await agents.model_call(request.session) if (agents := self.agents.get(payer.run)) else ()
+        if isinstance(purses, Refusal):
+            return await self.refuse(payer, request, purses, route.name)
+        if request.brings_fees and route.cost_class in ("free", "free_limited"):
+            asked = request.demand()
+            route = self.catalog.with_fees(route, asked.alternatives, unbounded=bool(asked.unbounded))
         demand = request.demand() if route.cost_class == "paid" and request.billable else None
         loop = asyncio.get_running_loop()
         deadline = loop.time() + self._limits.wait_seconds
@@ -67,7 +85,8 @@ class Meter:
             if isinstance(bound, Refusal):
                 return await self.refuse(payer, request, bound, route.name)
             admission = Admission(payer, route, request, demand, bound, now)
-            outcome = await self._try(Attempt(admission, self._owner, floor, may_tighten, loop.time() < deadline))
+            attempt = Attempt(admission, self._owner, floor, may_tighten, loop.time() < deadline)
+            outcome = await (self._try_from(purses, bound, attempt) if purses and bound else self._try(attempt))
             if not isinstance(outcome, str):
                 return outcome
             if outcome == "tighten":
@@ -82,6 +101,9 @@ class Meter:
         if report.model and report.model != route.upstream:
             route = self.catalog.served(route, report.model, bool(admission.demand and admission.demand.alternatives))
         record = settlement(admission, report, route, self._store.clock())
+        if self._paid_from:
+            purses = self._paid_from.pop((admission.payer.org, admission.call), ())
+            move(purses, held=-admission.reserved, spent=record.cost_nano)
         self._store.write_behind(admission.payer.org, partial(_settle, record), self._settled)
 
     def _quote(self, demand: Demand, route: Route, now: float) -> Quote | Refusal:
@@ -92,6 +114,27 @@ class Meter:
                 return other
             routes.append(other)
         return quote(demand, routes, now)
+
+    async def _try_from(self, purses: Sequence[Purse], bound: Quote, attempt: Attempt) -> Admission | Refusal | str:
+        """A subagent's call must fit its own budget first."""
+        admission = attempt.admission
+        fitted = fit_purses(purses, bound, attempt.floor, may_wait=attempt.may_wait)
+        if attempt.may_tighten and fitted != bound:
+            return "tighten"
+        if isinstance(fitted, Refusal):
+            return await self.refuse(admission.payer, admission.request, fitted, admission.route.name)
+        if fitted == "wait":
+            return fitted
+        admission.quote, most = fitted, fitted.cost(fitted.output_limit)
+        move(purses, held=most)
+        try:
+            outcome = await self._try(attempt)
+        finally:
+            move(purses, held=-most)
+        if outcome is admission:
+            move(purses, held=admission.reserved)
+            self._paid_from[admission.payer.org, admission.call] = purses
+        return outcome
 
     async def _try(self, attempt: Attempt) -> Admission | Refusal | str:
         written = self._store.write(attempt.admission.payer.org, attempt, unclaimed=self._abandon)

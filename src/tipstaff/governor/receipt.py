@@ -35,6 +35,7 @@ class Receipt(msgspec.Struct):
     tools: Counter[str] = msgspec.field(default_factory=Counter)
     """Tool calls by verdict."""
     stopped: Counter[Stopped] = msgspec.field(default_factory=Counter)
+    sent_back: int = 0
     records: int = 0
 
 
@@ -52,6 +53,8 @@ def receipt_of(store: Store, org: str, run: str) -> Receipt:
                     receipt.host, receipt.profile, receipt.isolated = host, profile, entry.get("isolated", False)
                 case {"kind": "run.ended"}:
                     receipt.exit_status = entry.get("exit_status")
+                case {"kind": "task.judged", "sent_back": True}:
+                    receipt.sent_back += 1
                 case {"kind": "model.admitted"}:
                     receipt.lowered += "lowered_from" in entry
                     receipt.masked += "masked" in entry

@@ -5,17 +5,22 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tipstaff.accounts.runs import close_run, open_run
+from tipstaff.governor.agents import Agents
 from tipstaff.governor.approvals import Approver
 from tipstaff.governor.services import Services
 from tipstaff.governor.tools import Tools
 from tipstaff.ledger.labels import label
-from tipstaff.ledger.records import ACTIVITIES, RunEnded, RunStarted
+from tipstaff.ledger.records import ACTIVITIES, ModelRefused, RunEnded, RunStarted
 from tipstaff.ledger.store import LOCAL
-from tipstaff.policy.gate import Gate
 from tipstaff.spend.budgets import Payer
 from tipstaff.spend.money import Nano
+from tipstaff.spend.refusal import Refusal
+
+if TYPE_CHECKING:
+    from tipstaff.governor.closer import Closer
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +36,9 @@ class Terms:
     attended: bool = False
     """Somebody is watching, and can be told that a call waits for approval."""
     isolated: bool = False
+    checks: tuple[str, ...] = ()
+    """Commands that must pass, beside the checks in the settings."""
+    may_change: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -39,12 +47,50 @@ class Run:
     terms: Terms
     payer: Payer
     token: str
+    agents: Agents
     tools: Tools
+    closer: "Closer | None" = None
+    interactive: bool = False
+    """A person is conversing with the agent, so a turn that changes no file needs no checking."""
     exit_status: int | None = None
 
     @property
     def id(self) -> str:
         return self.payer.run or ""
+
+    def subagent_started(self, session: str, parent: str | None = None, kind: str | None = None) -> None:
+        """One that is past a limit is recorded with that limit's rule, and none of its calls is admitted."""
+        agent = self.agents.started(label(session), parent and label(parent), kind and label(kind))
+        outcome = agent.barred.rule if agent.barred else None
+        parent = agent.parent.id if agent.parent else None
+        self.note("subagent.started", session, parent=parent, subject=agent.kind, outcome=outcome)
+
+    def subagent_ended(self, session: str, outcome: str | None = None) -> None:
+        self.agents.ended(label(session))
+        self.note("subagent.ended", session, outcome=outcome)
+
+    async def refuse_agent(self, session: str | None, model: str) -> Refusal | None:
+        """Records and returns why this agent may not call a model, if there is a reason."""
+        refusal = await self.agents.model_call(session)
+        if not isinstance(refusal, Refusal):
+            return None
+        record = ModelRefused(label(model), refusal.rule, self.payer.key, session and label(session))
+        await self.services.store.write(self.payer.org, lambda book: book.append(record, self.id))
+        return refusal
+
+    def user_spoke(self, session: str | None, text: str) -> None:
+        """A subagent's task comes to it as a user's message too, and earns no second chances."""
+        if self.closer and not self.agents.of(session and label(session)).parent:
+            self.closer.user_spoke()
+
+    async def stopping(self, session: str | None) -> str | None:
+        """What to send an agent that means to stop back with, if the checks do not pass.
+
+        A subagent has only part of the task, and an agent that waits for its subagents has not finished it.
+        """
+        if self.closer is None or self.agents.of(session and label(session)).parent or self.agents.any_working():
+            return None
+        return await self.closer.stopping(session, interactive=self.interactive)
 
     def note(
         self,
@@ -66,13 +112,15 @@ class Run:
 @asynccontextmanager
 async def governed_run(services: Services, terms: Terms, host: str) -> AsyncIterator[Run]:
     config, store = services.config, services.store
-    gate = Gate(config, str(terms.workspace), terms.extra_roots)
+    agents = Agents(config, str(terms.workspace), terms.extra_roots)
     started = RunStarted(host, config.profile.name, config.profile.services, terms.key, terms.isolated)
     payer, token = open_run(store, terms.org, started, terms.budget)
     approver = Approver(store, payer, str(terms.workspace), config.settings.approvals.wait_seconds, terms.attended)
-    run = Run(services, terms, payer, token, Tools(store, payer, gate, approver))
+    run = Run(services, terms, payer, token, agents, Tools(store, payer, agents, approver))
+    services.meter.agents[run.id] = agents
     try:
         with services.meter.masks.watching(run.id, (str(terms.workspace), *terms.extra_roots)):
             yield run
     finally:
+        del services.meter.agents[run.id]
         await store.write(payer.org, partial(close_run, run.id, RunEnded("exited", run.exit_status)))

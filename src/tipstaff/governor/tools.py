@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tipstaff.accounts.approvals import Answer, granted
 from tipstaff.config.errors import StoreError
+from tipstaff.governor.agents import Agents
 from tipstaff.governor.approvals import Approver
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.labels import label
@@ -16,9 +17,10 @@ from tipstaff.ledger.records import ApprovalAnswered, ToolDecided, ToolFinished
 from tipstaff.ledger.store import Store
 from tipstaff.policy.calls import ToolCall
 from tipstaff.policy.decision import Decision
+from tipstaff.policy.delegation.grants import denied
 from tipstaff.policy.effects import shown
-from tipstaff.policy.gate import Gate
 from tipstaff.policy.refusals import Refusals
+from tipstaff.spend.balances import Balances
 from tipstaff.spend.budgets import Payer
 
 K = TypeVar("K")
@@ -39,13 +41,14 @@ class _Asked(NamedTuple):
 
 
 class Tools:
-    def __init__(self, store: Store, payer: Payer, gate: Gate, approver: Approver) -> None:
+    def __init__(self, store: Store, payer: Payer, agents: Agents, approver: Approver) -> None:
         self._store = store
         self._payer = payer
-        self._gate = gate
+        self._agents = agents
         self._approver = approver
         self._approved_for_run: set[str] = set()
-        self._refusals = Refusals()
+        self._refused_by_user: list[Decision] = []
+        self._refusals: dict[tuple[str, ...], Refusals] = {}
         self._asked: dict[int, _Asked] = {}
         self._began: dict[tuple[str | None, str | None], float] = {}
 
@@ -55,7 +58,7 @@ class Tools:
         """The verdict is `ask` only if the host `can_prompt` its user. Otherwise this waits for `tipstaff approve`."""
         ids = session and label(session), call_id and label(call_id)
         try:
-            decision = await self._judge(call)
+            decision = await self._judge(call, ids)
             seq = await self._store.write(self._payer.org, partial(self._record, call, decision, ids))
         except StoreError as error:
             return _unrecorded(error)
@@ -78,9 +81,12 @@ class Tools:
         if answer == "run":
             self._approved_for_run |= decision.approval
         if answer == "refused":
-            self._refusals.refuse(decision)
+            self._refused_by_user.append(decision)
+            for refusals in self._refusals.values():
+                refusals.refuse(decision)
         if answer in ("refused", "unanswered"):
             self._began.pop(asked.ids, None)
+            self._agents.call_ended(asked.ids, failed=True)
             return replace(decision, verdict="deny", remedy=_REFUSED if answer == "refused" else _NOBODY)
         self._began[asked.ids] = time.monotonic()
         return _approved(decision)
@@ -89,6 +95,7 @@ class Tools:
         """Hosts report a result for a denied call too. It did not run, so it has none here."""
         session, call_id = session and label(session), call_id and label(call_id)
         if (began := self._began.pop((session, call_id), None)) is not None:
+            self._agents.call_ended((session, call_id), failed=bool(error))
             record = ToolFinished(label(tool), error, round((time.monotonic() - began) * 1000), session, call_id)
             self._store.write_behind(self._payer.org, lambda book: book.append(record, self._payer.run))
 
@@ -100,13 +107,37 @@ class Tools:
         await self._store.write(self._payer.org, lambda book: book.append(record, self._payer.run))
         return answer
 
-    async def _judge(self, call: ToolCall) -> Decision:
-        decision = self._gate.judge(call, self._approved_for_run)
+    async def _judge(self, call: ToolCall, ids: tuple[str | None, str | None]) -> Decision:
+        session, agents = ids[0], self._agents
+        decision = agents.gate(session).judge(call, self._approved_for_run)
         if decision.verdict == "ask" and decision.approval:
             always = await asyncio.to_thread(granted, self._store, self._payer.org, decision.approval)
             if always >= decision.approval:
                 decision = _approved(decision)
-        return self._refusals.review(decision)
+        decision = self._refusals_of(session).review(decision)
+        if decision.verdict == "deny":
+            return decision
+        # These limits change as agents come and go, so their refusals are not remembered.
+        limit = await agents.objection(session)
+        if limit is None and any(effect.kind == "contact" for effect in decision.effects):
+            limit = agents.contact(
+                call, decision, session, ids, await self._store.write(self._payer.org, self._pressure)
+            )
+        return denied(decision, limit) if limit else decision
+
+    def _refusals_of(self, session: str | None) -> Refusals:
+        """What a narrowed agent was denied is no bar to its parent. What the user refused binds them all."""
+        grants = self._agents.of(session).grants
+        if grants not in self._refusals:
+            refusals = self._refusals[grants] = Refusals()
+            for decision in self._refused_by_user:
+                refusals.refuse(decision)
+        return self._refusals[grants]
+
+    def _pressure(self, book: Book) -> float:
+        """The share of the run's own budget that is spent."""
+        budgets = book.cached(Balances).of(f"run:{self._payer.run}")
+        return max((budget.spent / budget.cap for budget in budgets if budget.cap), default=0)
 
     def _record(self, call: ToolCall, decision: Decision, ids: tuple[str | None, str | None], book: Book) -> int:
         verdict, rule = decision.verdict, label(decision.rule)

@@ -18,6 +18,7 @@ class Hello(Message, tag="hello"):
 class Route(Message, tag="route"):
     """A model call is about to be made."""
 
+    model: str
     base_url: str | None = None
 
 
@@ -73,6 +74,14 @@ class ToolEnded(Message, tag="tool-ended"):
     error: bool = False
 
 
+class UserSpoke(Message, tag="user-spoke"):
+    text: str
+
+
+class Stopping(Message, tag="stopping"):
+    """An agent is about to end its turn."""
+
+
 class Event(Message, tag="event"):
     type: str
     parent: str | None = None
@@ -82,4 +91,6 @@ class Event(Message, tag="event"):
     outcome: str | None = None
 
 
-decode = msgspec.json.Decoder(Hello | Route | Model | ModelEnded | Tool | Answer | ToolEnded | Event).decode
+decode = msgspec.json.Decoder(
+    Hello | Route | Model | ModelEnded | Tool | Answer | ToolEnded | UserSpoke | Stopping | Event
+).decode

@@ -1,4 +1,6 @@
 // Forwards DeepSeek Harness's seams to Tipstaff, which makes every decision. Without an answer, the call is refused.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { randomUUID } from 'node:crypto'
 import { connect } from 'node:net'
 import { createInterface } from 'node:readline'
 
@@ -16,6 +18,7 @@ export async function apply(ctx, config) {
   if (hello.services.includes('spend')) gateModels(ctx, tipstaff)
   if (hello.services.includes('policy')) gateTools(ctx, tipstaff)
   if (hello.services.includes('ledger')) reportEvents(ctx, tipstaff)
+  if (hello.services.includes('verifier')) gateClosing(ctx, tipstaff)
   ctx.provide('tipstaff', { services: hello.services })
 }
 
@@ -72,7 +75,7 @@ function gateModels(ctx, tipstaff) {
     if (admitted.has(options)) return yield* next()
     const { provider, model, system, messages, tools, maxTokens, purpose, sessionId: session } = options
     const baseUrl = baseUrlOf(ctx, provider)
-    let reply = await tipstaff.ask({ op: 'route', baseUrl })
+    let reply = await tipstaff.ask({ op: 'route', baseUrl, model, session })
     if (reply.metered) return yield* next()
     const request = { model, system, messages, tools, max_tokens: maxTokens }
     if (!reply.deny) reply = await tipstaff.ask({ op: 'model', provider, baseUrl, request, purpose, session })
@@ -84,7 +87,8 @@ function gateModels(ctx, tipstaff) {
     admitted.add(limited)
     const ended = { op: 'model-ended', ticket: reply.ticket }
     try {
-      for await (const chunk of reply.maxTokens && reply.maxTokens !== maxTokens ? ctx.llm.stream(limited) : next()) {
+      const chunks = reply.maxTokens && reply.maxTokens !== maxTokens ? ctx.llm.stream(limited) : next()
+      for await (const chunk of reply.maxTokens ? withLimit(reply, chunks) : chunks) {
         if (chunk.type === 'usage') ended.usage = chunk.usage
         else if (chunk.type !== 'finish') ended.answered = true
         else {
@@ -97,6 +101,25 @@ function gateModels(ctx, tipstaff) {
       tipstaff.tell(ended)
     }
   }, { global: true })
+}
+
+// DSH may put a Chat Completions limit in the field that this provider ignores, so the request itself is corrected.
+const limits = new AsyncLocalStorage()
+let plainFetch
+
+function limitedFetch(url, init) {
+  const limit = limits.getStore()
+  if (!limit || !/\/chat\/completions(\?|$)/.test(String(url))) return plainFetch(url, init)
+  const { max_tokens, max_completion_tokens, ...body } = JSON.parse(init.body)
+  for (const field of limit.chatLimitFields) body[field] = Math.min(max_tokens ?? max_completion_tokens ?? Infinity, limit.maxTokens)
+  return plainFetch(url, { ...init, body: JSON.stringify(body) })
+}
+
+function withLimit(limit, chunks) {
+  if (!plainFetch) [plainFetch, globalThis.fetch] = [globalThis.fetch, limitedFetch]
+  const iterator = chunks[Symbol.asyncIterator]()
+  const next = () => limits.run(limit, () => iterator.next())
+  return { [Symbol.asyncIterator]: () => ({ next, return: () => iterator.return() }) }
 }
 
 // Read from the live settings at each call, since a profile can point a provider anywhere and can change while running.
@@ -147,6 +170,18 @@ async function prompt(ctx, { agent, name: toolName, callId, signal }, reason) {
   return outcome === 'unavailable' ? undefined : outcome === 'allowed-once'
 }
 
+function gateClosing(ctx, tipstaff) {
+  ctx.on('session/event', ({ id }, { type, data }) => {
+    if (type !== 'user/message' || data.source?.kind !== 'user') return
+    tipstaff.tell({ op: 'user-spoke', session: id, text: data.content.map((block) => block.text ?? '').join('\n') })
+  }, { global: true })
+  ctx.on('agent/turn-stopping', async ({ agent }) => {
+    const { deny, steer } = await tipstaff.ask({ op: 'stopping', session: agent.session.id })
+    if (deny) throw new Error(deny)
+    if (steer) agent.steer({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: steer }], source: { kind: name } })
+  }, { global: true })
+}
+
 // Events carry prompts and results, so only the fields named here leave the process.
 function reportEvents(ctx, tipstaff) {
   const forward = (type, fields) => ctx.on(type, (...args) => {
@@ -158,8 +193,8 @@ function reportEvents(ctx, tipstaff) {
   forward('session/event', ({ id }, { type, data }) => SESSION_EVENTS.test(type) && {
     type, session: id, turn: data.turn, step: data.step, outcome: data.error ? 'error' : data.reason?.kind,
   })
-  forward('subagent/start', ({ id, runId }) => ({ session: id, subject: runId }))
-  forward('subagent/end', ({ id, runId, stopReason }) => ({ session: id, subject: runId, outcome: stopReason }))
+  forward('subagent/start', ({ id }) => ({ session: id }))
+  forward('subagent/end', ({ id, stopReason }) => ({ session: id, outcome: stopReason }))
   forward('workflow/start', ({ id }) => ({ subject: id }))
   forward('workflow/end', ({ id }, { stopReason }) => ({ subject: id, outcome: stopReason }))
 }

@@ -18,7 +18,7 @@ _KINDS = {
     "session/disposed": "session.ended",
     **{
         f"{subject}/{phase}": f"{subject}.{phase}ed"
-        for subject in ("turn", "step", "compaction", "subagent", "workflow")
+        for subject in ("turn", "step", "compaction", "workflow")
         for phase in ("start", "end")
     },
 }
@@ -29,7 +29,8 @@ class Plugin:
         self._launch = launch
         self._direct = DirectCalls(launch.run) if launch.run else None
         self._asked: dict[tuple[str | None, str | None], Decision] = {}
-        self._sessions: set[str | None] = set()
+        self._parents: dict[str | None, str | None] = {}
+        """Of each open session."""
 
     async def answer(self, line: bytes) -> Reply:
         message, run, direct = messages.decode(line), self._launch.run, self._direct
@@ -39,6 +40,9 @@ class Plugin:
             return {"services": services}
         match message:
             case messages.Route(base_url=url):
+                # A call that reaches the gateway may not say whose it is, so its agent's standing is checked here.
+                if refusal := await run.refuse_agent(message.session, message.model):
+                    return {"deny": str(refusal)}
                 return {"metered": (url or "").rstrip("/").removesuffix("/v1") == self._launch.gateway_url}
             case messages.Model():
                 return await direct.admit(message)
@@ -51,16 +55,19 @@ class Plugin:
                 return _verdict(await run.tools.answered(asked, approved=message.approved))
             case messages.ToolEnded():
                 run.tools.finished(message.name, message.session, message.call_id, error=message.error)
+            case messages.UserSpoke():
+                run.user_spoke(message.session, message.text)
+            case messages.Stopping():
+                return {"steer": await run.stopping(message.session)}
             case messages.Event():
-                self._track(message)
-                _note(run, message)
+                self._note(run, message)
         return {}
 
     def close(self) -> None:
         if self._direct:
             self._direct.abandon()
         if run := self._launch.run:  # DSH exits without disposing of its last sessions.
-            for session in sorted(self._sessions, key=str):
+            for session in self._parents:
                 run.note("session.ended", session)
 
     async def _judge(self, run: Run, tool: messages.Tool) -> Reply:
@@ -71,25 +78,22 @@ class Plugin:
             self._asked[tool.session, tool.call_id] = decision
         return _verdict(decision)
 
-    def _track(self, event: messages.Event) -> None:
-        if event.type == "session/created":
-            self._sessions.add(event.session)
-        elif event.type == "session/disposed":
-            self._sessions.discard(event.session)
+    def _note(self, run: Run, event: messages.Event) -> None:
+        session = event.session
+        match event.type:
+            case "subagent/start" if session:
+                return run.subagent_started(session, self._parents.get(session))
+            case "subagent/end" if session:
+                return run.subagent_ended(session, event.outcome)
+            case "session/created":
+                self._parents[session] = event.parent
+            case "session/disposed":
+                self._parents.pop(session, None)
+                run.agents.ended(session)
+        fields = {name: getattr(event, name) for name in ("parent", "subject", "turn", "step", "outcome")}
+        return run.note(_KINDS[event.type], session, **fields)
 
 
 def _verdict(decision: Decision) -> Reply:
     fields = {name: getattr(decision, name) for name in ("verdict", "rule", "reason", "remedy")}
     return fields | {decision.verdict: explained(decision) if decision.verdict != "allow" else True}
-
-
-def _note(run: Run, event: messages.Event) -> None:
-    run.note(
-        _KINDS[event.type],
-        event.session,
-        parent=event.parent,
-        subject=event.subject,
-        turn=event.turn,
-        step=event.step,
-        outcome=event.outcome,
-    )
