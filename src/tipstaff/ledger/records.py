@@ -16,6 +16,12 @@ class Record(msgspec.Struct, tag_field="kind", omit_defaults=True, gc=False):
 class KeyCreated(Record, tag="key.created"):
     key: str
     name: str
+    member: str | None = None
+    grants: tuple[str, ...] = ("call_models",)
+    """Empty for a key that holds whatever its member does."""
+    expires: str | None = None
+    models: tuple[str, ...] | None = None
+    rpm: int | None = None
 
 
 class KeyRevoked(Record, tag="key.revoked"):
@@ -126,6 +132,73 @@ class ApprovalForgotten(Record, tag="approval.forgotten"):
 
 class DetailsErased(Record, tag="details.erased"):
     count: int
+
+
+class OrgChanged(Record, tag="org.changed"):
+    event: Literal["created", "suspended", "resumed"]
+
+
+class MemberChanged(Record, tag="member.changed"):
+    member: str
+    event: Literal["added", "granted", "removed"]
+    grants: tuple[str, ...] = ()
+
+
+class LoginOpened(Record, tag="login.opened"):
+    login: str
+    proof: str
+    expires: str
+    member: str | None = None
+    key: str | None = None
+
+
+class LoginClosed(Record, tag="login.closed"):
+    login: str
+
+
+class AccessDecided(Record, tag="access.decided"):
+    action: str
+    verdict: Literal["allow", "deny"]
+    principal: str
+    key: str | None = None
+    login: str | None = None
+    targets: tuple[str, ...] = ()
+    rule: str | None = None
+    """The first that failed. All before it passed."""
+    code: str | None = None
+
+
+class AccessAttempted(Record, tag="access.attempted"):
+    """Another organisation's principal asked for something of this one's."""
+
+    action: str
+    verdict: Literal["allow", "deny"]
+    targets: tuple[str, ...]
+    decision: str
+    """Its ledger id, which names that organisation."""
+
+
+class InvestigationChanged(Record, tag="investigation.changed"):
+    investigation: str
+    event: Literal["opened", "joined", "left"]
+    principal: str
+
+
+class ResourceChanged(Record, tag="resource.changed"):
+    resource: str
+    event: str
+    principal: str
+    visibility: str
+    """Afterwards."""
+    subjects: tuple[str, ...] = ()
+    """The ids of the evidence, the members or the investigation concerned."""
+
+
+class EvidenceRevealed(Record, tag="evidence.revealed"):
+    evidence: str
+    resource: str
+    sensitivity: str
+    principal: str
 
 
 class Activity(Record):

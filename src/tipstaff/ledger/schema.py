@@ -38,4 +38,41 @@ MIGRATIONS: list[list[str]] = [
             PRIMARY KEY (org, id))""",
         "CREATE TABLE watchers (owner TEXT PRIMARY KEY, org TEXT)",
     ],
+    [
+        "ALTER TABLE keys ADD COLUMN member TEXT",
+        "ALTER TABLE keys ADD COLUMN grants TEXT NOT NULL DEFAULT 'call_models'",
+        "ALTER TABLE keys ADD COLUMN expires BIGINT",
+        "ALTER TABLE keys ADD COLUMN models TEXT",
+        "ALTER TABLE keys ADD COLUMN rpm BIGINT",
+        "CREATE INDEX keys_by_org ON keys (org, created, id)",
+        "CREATE TABLE rates (id TEXT PRIMARY KEY, org TEXT NOT NULL, recent TEXT NOT NULL) {keyed}",
+        "CREATE TABLE suspensions (org TEXT PRIMARY KEY, since BIGINT NOT NULL) {keyed}",
+        """CREATE TABLE members (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, grants TEXT NOT NULL,
+            created BIGINT NOT NULL, removed BIGINT)""",
+        "CREATE INDEX members_by_org ON members (org, created, id)",
+        """CREATE TABLE logins (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, kind TEXT NOT NULL, member TEXT, key TEXT,
+            hash TEXT NOT NULL UNIQUE, expires BIGINT NOT NULL, closed BIGINT)""",
+        """CREATE TABLE investigations (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, created BIGINT NOT NULL)""",
+        """CREATE TABLE memberships (
+            org TEXT NOT NULL, principal TEXT NOT NULL, subject TEXT NOT NULL,
+            PRIMARY KEY (org, principal, subject)) {keyed}""",
+        "CREATE INDEX memberships_by_subject ON memberships (subject)",
+        """CREATE TABLE resources (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, kind TEXT NOT NULL, title TEXT, visibility TEXT NOT NULL,
+            owner TEXT NOT NULL, investigation TEXT, outcome TEXT, created BIGINT NOT NULL, erased BIGINT)""",
+        "CREATE INDEX resources_by_org ON resources (org, created, id)",
+        "CREATE INDEX resources_by_visibility ON resources (visibility, created, id)",
+        """CREATE TABLE evidence (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, resource TEXT NOT NULL, author TEXT NOT NULL,
+            sensitivity TEXT NOT NULL, investigation TEXT, source TEXT, text TEXT, created BIGINT NOT NULL,
+            erased BIGINT)""",
+        "CREATE INDEX evidence_by_resource ON evidence (resource, created, id)",
+        """CREATE TABLE resource_history (
+            org TEXT NOT NULL, resource TEXT NOT NULL, seq BIGINT NOT NULL, time BIGINT NOT NULL,
+            principal TEXT NOT NULL, event TEXT NOT NULL, was TEXT, became TEXT, reason TEXT,
+            PRIMARY KEY (resource, seq))""",
+    ],
 ]
