@@ -9,13 +9,16 @@ from tipstaff.config.errors import InputError, StoreError
 
 COMMANDS = {
     "run": "Run an agent under governance, then print a receipt",
+    "setup": "Install Tipstaff into Claude Code, Codex or DeepSeek Harness",
     "serve": "Serve the model gateway",
     "keys": "Create, list and revoke keys for model calls",
     "budget": "Show budgets, or change one, even on a live run",
     "spend": "Show settled spend",
     "log": "List the ledger, or verify its chains",
     "check": "Judge recorded tool calls without running them",
+    "policy": "Explain a verdict, or import permission rules from Claude Code",
     "approve": "Answer the tool calls that wait for approval",
+    "delegate": "Choose direct, subagent or workflow execution for a task",
     "config": "Show the settings in force, or trust a workspace's",
     "demo": "Watch a real agent being governed, with a scripted model",
     "bench": "Run one benchmark",
