@@ -6,6 +6,8 @@ from hypothesis import settings
 from tests.support.user import User
 from tipstaff.suite.scripted.server import ScriptedModel
 
+pytest_plugins = ["tests.support.stores"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 

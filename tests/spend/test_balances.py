@@ -20,7 +20,7 @@ class Clock:
 
 
 @pytest.fixture
-def store(home):
+def store(home, either_store):
     clock = Clock()
     clock.set("2027-01-30T12:00")
     with Store.open(home, clock) as store:

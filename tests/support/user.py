@@ -12,10 +12,11 @@ class User:
     def __init__(self, home, workspace, account):
         """`home` is Tipstaff's; `account` stands in for the user's own home folder."""
         self.home, self.workspace = home, workspace
+        self.first_settings = ""
         self.env = scratch_environment(account) | {"TIPSTAFF_HOME": str(home)}
 
     def settings(self, text):
-        (self.home / "tipstaff.toml").write_text(text)
+        (self.home / "tipstaff.toml").write_text(self.first_settings + text)
 
     def start(self, *args, **options):
         piped = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -41,9 +42,9 @@ class User:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     @contextmanager
-    def serving(self):
+    def serving(self, *args):
         """Yields the process, with its address as `url`."""
-        with self.start("serve", "--port", 0, "--json") as server:
+        with self.start("serve", "--port", 0, "--json", *args) as server:
             try:
                 line = server.stdout.readline()
                 assert line, server.stderr.read()

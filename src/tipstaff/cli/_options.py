@@ -55,7 +55,7 @@ period_option = click.option(
 @contextmanager
 def opened_store(config_file: Path | None, org: str | None = None) -> Iterator[Store]:
     """The store, with what dead processes left open charged first. `org`, if given, must exist."""
-    with Store.open(load_config(config_file).home) as store:
+    with Store.open(load_config(config_file)) as store:
         try:
             recover(store)
         except StoreError as error:  # It can still be read, as when the disk is full.

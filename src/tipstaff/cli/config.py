@@ -11,6 +11,7 @@ from tipstaff.cli._common import config_option, json_option, print_json
 from tipstaff.config.discovery import with_discovered_providers
 from tipstaff.config.home import SETTINGS_FILE, tipstaff_home
 from tipstaff.config.load import allow_workspace_file, load_config
+from tipstaff.config.store import shown_url
 from tipstaff.redact.formats import redact
 
 
@@ -52,6 +53,7 @@ def allow(file: Path, config_file: Path | None, as_json: bool) -> None:
 
 
 def _without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
+    settings["store"] = settings["store"] and shown_url(settings["store"])
     for provider in settings["providers"].values():
         provider["base_url"] = redact(provider["base_url"])
         for table in ("headers", "query"):

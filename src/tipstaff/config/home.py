@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 SETTINGS_FILE = "tipstaff.toml"
+STORE_FILE = "tipstaff.db"
 
 
 def tipstaff_home() -> Path:

@@ -12,14 +12,19 @@ from tipstaff.config.policy import Policy
 from tipstaff.config.profiles import ProfileName, at_least_as_tight
 from tipstaff.config.sandbox import Sandbox
 from tipstaff.config.section import Section
+from tipstaff.config.server import Server
+from tipstaff.config.store import check_url
 
 
 class Settings(Section, frozen=True, kw_only=True):
     profile: ProfileName = "standard"
+    store: str | None = None
+    """A PostgreSQL URL. Without one, the store is a SQLite file in Tipstaff's home."""
     providers: dict[str, Provider] = {}
     models: dict[str, Model] = {}
     budget: Budget = Budget()
     gateway: Gateway = Gateway()
+    server: Server = Server()
     ledger: Ledger = Ledger()
     policy: Policy = Policy()
     approvals: Approvals = Approvals()
@@ -27,6 +32,8 @@ class Settings(Section, frozen=True, kw_only=True):
     hosts: Hosts = Hosts()
 
     def __post_init__(self) -> None:
+        if self.store is not None:
+            check_url(self.store)
         for name, model in self.models.items():
             if model.provider not in self.providers:
                 hint = nearest(model.provider, self.providers)

@@ -28,12 +28,14 @@ class Services:
 @asynccontextmanager
 async def open_services(config: Config) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        store = Store.open(config.home)
+        store = await asyncio.to_thread(Store.open, config)
         stack.push_async_callback(asyncio.to_thread, store.close)
-        _tidy(store, config)
-        upkeep = asyncio.create_task(_keep_up(store, config))
+        await asyncio.to_thread(store.database.owner)  # Here, so that nobody waits for it on the event loop.
+        await asyncio.to_thread(_tidy, store, config)
+        services = Services(config, store, Meter(store, config.settings))
+        upkeep = asyncio.create_task(_keep_up(services))
         stack.callback(upkeep.cancel)
-        yield Services(config, store, Meter(store, config.settings))
+        yield services
 
 
 def _tidy(store: Store, config: Config) -> None:
@@ -41,10 +43,10 @@ def _tidy(store: Store, config: Config) -> None:
     erase_details(store, config.settings.ledger.keep_details_days)
 
 
-async def _keep_up(store: Store, config: Config) -> None:
+async def _keep_up(services: Services) -> None:
     while True:
         await asyncio.sleep(UPKEEP_SECONDS)
         try:
-            await asyncio.to_thread(_tidy, store, config)
+            await asyncio.to_thread(_tidy, services.store, services.config)
         except StoreError as error:
             log.debug("upkeep waits for the store: %s", error)

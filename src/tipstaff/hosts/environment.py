@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tipstaff.config.discovery import CONVENTIONS
 from tipstaff.config.settings import Settings
+from tipstaff.config.store import passwords
 from tipstaff.gateway.upstream import key_variables
 
 _OTHER_KEYS = re.compile(
@@ -22,6 +23,9 @@ def without_provider_keys(environ: Mapping[str, str], settings: Settings) -> dic
     for provider in settings.providers.values():
         names |= key_variables(provider)
     keys = [key for name in names if len(key := environ.get(name, "").strip()) >= _SHORTEST_KEY]
+    for password in passwords(settings.store, environ):
+        names |= {name for name, value in environ.items() if value == password}
+        keys += [password] if len(password) >= _SHORTEST_KEY else [f":{password}@", f"password={password}"]
     return {name: value for name, value in environ.items() if name not in names and not any(k in value for k in keys)}
 
 

@@ -8,8 +8,12 @@ from tipstaff.ledger import labels
 from tipstaff.ledger.chain import START, Head, Signer
 from tipstaff.ledger.database import Sql
 from tipstaff.ledger.records import Record
+from tipstaff.ledger.spans import close_spans
 
 _encode = msgspec.json.Encoder().encode
+_MOVE_HEAD = """
+    INSERT INTO orgs VALUES (?, ?, ?, ?)
+    ON CONFLICT (org) DO UPDATE SET seq = excluded.seq, mac = excluded.mac, seal = excluded.seal"""
 
 
 class Cache(Protocol):
@@ -58,18 +62,18 @@ class Book:
         self._mac = self._signer.link(self._mac, *row)
         self._rows.append((*row, self._mac))
         if detail:
-            self.sql.execute("INSERT INTO details VALUES (?, ?, ?, ?)", (*row[:3], labels.detail(detail)))
+            self.sql.executemany("INSERT INTO details VALUES (?, ?, ?, ?)", [(*row[:3], labels.detail(detail))])
         return self._seq
 
-    def flush(self) -> None:
+    def flush(self) -> Head | None:
+        """Writes what has changed, and returns the chain's head if it has moved."""
         for cache in self._caches.values():
             cache.flush()
-        if self._rows:
-            self.sql.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", self._rows)
-            self._rows = []
-            head = Head(self.org, self._seq, self._mac)
-            self.sql.execute(
-                "INSERT INTO orgs VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (org) DO UPDATE SET seq = excluded.seq, mac = excluded.mac, seal = excluded.seal",
-                (*head, self._signer.seal(head)),
-            )
+        if not self._rows:
+            return None
+        head = Head(self.org, self._seq, self._mac)
+        self.sql.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", self._rows)
+        self.sql.executemany(_MOVE_HEAD, [(*head, self._signer.seal(head))])
+        close_spans(self.sql, self.org, self._seq - len(self._rows), self._seq)
+        self._rows = []
+        return head

@@ -33,7 +33,7 @@ class Break(NamedTuple):
 
 class Signer:
     def __init__(self, key: bytes) -> None:
-        self._keyed = hashlib.blake2b(key=key, digest_size=32)
+        self._keyed = hashlib.blake2b(key=hashlib.blake2b(key).digest(), digest_size=32)
 
     def link(self, previous: str, org: str, seq: int, time: int, kind: str, run: str | None, body: str) -> str:
         return self._sign(f"record\0{previous}\0{org}\0{seq}\0{time}\0{kind}\0{run!r}\0{body}")

@@ -3,7 +3,9 @@
 import heapq
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -11,9 +13,11 @@ import msgspec
 from tipstaff.config.errors import StoreError
 from tipstaff.ledger.chain import Head
 from tipstaff.ledger.database import Sql
+from tipstaff.ledger.spans import stretches_between
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_COLUMNS = "r.time, r.org, r.seq, r.kind, r.run, r.body, d.text"
+_EPOCH = datetime(1970, 1, 1)
+_FAR = 2**63 - 1
+_COLUMNS = "time, org, seq, kind, run, body, (SELECT text FROM details d WHERE d.org = r.org AND d.seq = r.seq)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,33 +36,48 @@ def heads(sql: Sql, org: str | None = None) -> list[Head]:
 
 def entries(sql: Sql, wanted: Filter, after: Mapping[str, int] | None = None) -> Iterator[dict[str, Any]]:
     """Each organisation's records in sequence, merged by time, with money in dollars."""
-    chains = [_rows(sql, head.org, wanted, (after or {}).get(head.org, 0)) for head in heads(sql, wanted.org)]
-    rows = heapq.merge(*chains)
-    return map(_entry, rows if wanted.last is None else list(rows)[-wanted.last :])
+    backwards = wanted.last is not None
+    chains = [_chain(sql, head, wanted, (after or {}).get(head.org, 0)) for head in heads(sql, wanted.org)]
+    rows = heapq.merge(*chains, reverse=backwards)
+    return map(_entry, list(islice(rows, wanted.last))[::-1] if backwards else rows)
 
 
 def iso_time(microseconds: int) -> str:
-    return (_EPOCH + timedelta(microseconds=microseconds)).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat(timespec="microseconds") + "Z"
 
 
-def _rows(sql: Sql, org: str, wanted: Filter, after: int) -> Iterator[Any]:
-    conditions: dict[str, tuple[Any, ...]] = {"r.org = ? AND r.seq > ?": (org, after)}
+def _chain(sql: Sql, head: Head, wanted: Filter, after: int) -> Iterator[Any]:
+    """One organisation's rows, the latest first if only the last few are wanted."""
+    backwards = wanted.last is not None
+    since = _microseconds(wanted.since) if wanted.since else -_FAR
+    until = _microseconds(wanted.until) if wanted.until else _FAR
+    stretches = stretches_between(sql, head, since, until) if wanted.since or wanted.until else [(1, head.seq)]
+    for first, last in stretches[:: -1 if backwards else 1]:
+        if last > after:
+            bounds = (head.org, max(first, after + 1), last, since, until)
+            parts = [sql.execute(statement, (*bounds, *values)) for statement, values in _queries(wanted)]
+            yield from heapq.merge(*parts, key=itemgetter(2), reverse=backwards)
+
+
+def _queries(wanted: Filter) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """Each follows one index in its order, so that it neither sorts nor reads much more than it returns."""
+    ending, limit = ("", ()) if wanted.last is None else (" DESC LIMIT ?", (wanted.last,))
+
+    def query(seq: str, condition: str, *values: str) -> tuple[str, tuple[Any, ...]]:
+        bounds = f"org = ? AND {seq} BETWEEN ? AND ? AND time >= ? AND time < ?"
+        return f"SELECT {_COLUMNS} FROM records r WHERE {bounds}{condition} ORDER BY {seq}{ending}", (*values, *limit)
+
     if wanted.run:
-        conditions["r.run = ?"] = (wanted.run,)
-    if wanted.kinds:
-        conditions[f"r.kind IN ({', '.join('?' * len(wanted.kinds))})"] = wanted.kinds
-    if wanted.since:
-        conditions["r.time >= ?"] = (int(wanted.since.timestamp() * 1e6),)
-    if wanted.until:
-        conditions["r.time < ?"] = (int(wanted.until.timestamp() * 1e6),)
-    statement = (
-        f"SELECT {_COLUMNS} FROM records r LEFT JOIN details d ON d.org = r.org AND d.seq = r.seq "
-        f"WHERE {' AND '.join(conditions)} ORDER BY r.seq"
-    )
-    parameters = [value for values in conditions.values() for value in values]
-    if wanted.last is None:
-        return sql.execute(statement, parameters)
-    return iter(list(sql.execute(f"{statement} DESC LIMIT ?", [*parameters, wanted.last]))[::-1])
+        kinds = f" AND kind || '' IN ({', '.join('?' * len(wanted.kinds))})" if wanted.kinds else ""
+        yield query("seq", f" AND run = ?{kinds}", wanted.run, *wanted.kinds)
+    elif wanted.kinds:
+        yield from (query("seq + 0", " AND kind = ?", kind) for kind in dict.fromkeys(wanted.kinds))
+    else:
+        yield query("seq", "")
+
+
+def _microseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1e6)
 
 
 def _entry(row: tuple[Any, ...]) -> dict[str, Any]:

@@ -7,6 +7,11 @@ MIGRATIONS: list[list[str]] = [
             org TEXT NOT NULL, seq BIGINT NOT NULL, time BIGINT NOT NULL, kind TEXT NOT NULL, run TEXT,
             body TEXT NOT NULL, mac TEXT NOT NULL, PRIMARY KEY (org, seq)) {keyed}""",
         "CREATE INDEX records_by_run ON records (org, run, seq) WHERE run IS NOT NULL",
+        # Queries say `seq + 0` too, so that no planner can prefer the primary key and scan a whole chain for a kind.
+        "CREATE INDEX records_by_kind ON records (org, kind, (seq + 0))",
+        """CREATE TABLE spans (
+            org TEXT NOT NULL, last BIGINT NOT NULL, earliest BIGINT NOT NULL, latest BIGINT NOT NULL,
+            PRIMARY KEY (org, last)) {keyed}""",
         """CREATE TABLE details (
             org TEXT NOT NULL, seq BIGINT NOT NULL, time BIGINT NOT NULL, text TEXT NOT NULL,
             PRIMARY KEY (org, seq)) {keyed}""",
@@ -17,6 +22,7 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE runs (
             id TEXT PRIMARY KEY, org TEXT NOT NULL, key TEXT, hash TEXT NOT NULL UNIQUE, owner TEXT NOT NULL,
             host TEXT NOT NULL, started BIGINT NOT NULL, ended BIGINT)""",
+        "CREATE INDEX runs_by_start ON runs (started)",
         "CREATE INDEX live_runs ON runs (org, owner) WHERE ended IS NULL",
         """CREATE TABLE budgets (
             org TEXT NOT NULL, scope TEXT NOT NULL, period TEXT NOT NULL, cap BIGINT NOT NULL,
@@ -29,6 +35,15 @@ MIGRATIONS: list[list[str]] = [
             cost_class TEXT NOT NULL, calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL,
             output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL, estimated BIGINT NOT NULL, covered BIGINT NOT NULL,
             PRIMARY KEY (org, run, key, day, model, cost_class)) {keyed}""",
+        "CREATE INDEX usage_since ON usage (day)",
+        """CREATE TABLE usage_by_key (
+            org TEXT NOT NULL, key TEXT NOT NULL, model TEXT NOT NULL, cost_class TEXT NOT NULL, calls BIGINT NOT NULL,
+            input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL,
+            estimated BIGINT NOT NULL, covered BIGINT NOT NULL, PRIMARY KEY (org, key, model, cost_class)) {keyed}""",
+        """CREATE TABLE usage_by_day (
+            org TEXT NOT NULL, day BIGINT NOT NULL, model TEXT NOT NULL, cost_class TEXT NOT NULL,
+            calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL,
+            estimated BIGINT NOT NULL, covered BIGINT NOT NULL, PRIMARY KEY (day, org, model, cost_class)) {keyed}""",
     ],
     [
         """CREATE TABLE questions (

@@ -2,26 +2,26 @@
 
 import fcntl
 import os
-import secrets
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
 from tipstaff.config.errors import StoreError
-from tipstaff.config.home import make_private
-from tipstaff.ledger.database import Sql
-from tipstaff.ledger.schema import MIGRATIONS
+from tipstaff.config.home import STORE_FILE, make_private
+from tipstaff.ledger.database import Sql, StatementError
+from tipstaff.ledger.lockfiles import LockFiles
 
 BUSY_SECONDS = 5
-KEY_BYTES = 32
+_STATEMENT_FAULTS = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
 
 
 class SqliteDatabase:
     def __init__(self, home: Path) -> None:
-        self._file = home / "tipstaff.db"
-        self._owners = home / "owners"
+        self._file = home / STORE_FILE
+        self.name = str(self._file)
+        self._locks = LockFiles(home / "owners")
         self._owner: str | None = None
         self._readers: list[sqlite3.Connection] = []
         self._resources = ExitStack()
@@ -35,11 +35,9 @@ class SqliteDatabase:
             self._writer.execute("PRAGMA synchronous = FULL")
             self._writer.execute("PRAGMA fullfsync = ON")
             self._writer.execute("PRAGMA secure_delete = FAST")
-            self._migrate()
-            self.chain_key = self._load_key(home / "chain.key")
 
     @contextmanager
-    def writing(self) -> Iterator[Sql]:
+    def writing(self, orgs: Collection[str] | None = None) -> Iterator[Sql]:
         with self._explained(), self._writer:
             self._writer.execute("BEGIN IMMEDIATE")
             yield self._writer
@@ -60,25 +58,28 @@ class SqliteDatabase:
             finally:
                 self._readers.append(reader)
 
+    def definition(self, statement: str) -> str:
+        return statement.format(keyed="WITHOUT ROWID")
+
+    def tables(self, sql: Sql) -> list[str]:
+        rows = sql.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid")
+        return [name for (name,) in rows if not name.startswith("sqlite_")]
+
     def owner(self) -> str:
-        """Locks a file for as long as the process lives. Unlike a heartbeat, that needs no clock and no delay."""
         if self._owner is None:
             with self._explained():
-                path = make_private(self._owners) / secrets.token_hex(8)
-                fcntl.flock(self._resources.enter_context(path.open("wb")), fcntl.LOCK_EX)
-            self._resources.callback(path.unlink, missing_ok=True)
-            self._owner = path.name
+                self._locks.hold(owner := os.urandom(8).hex(), self._resources)
+            self._owner = owner
         return self._owner
 
     def is_alive(self, owner: str) -> bool:
-        path = self._owners / owner
-        with suppress(FileNotFoundError), path.open("rb") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-            path.unlink()
-        return False
+        state = self._locks.state(owner)
+        if state == "dead":
+            self._locks.forget(owner)
+        return state == "alive"
+
+    def owners(self) -> list[str]:
+        return self._locks.owners()
 
     def close(self) -> None:
         self._resources.close()
@@ -88,28 +89,6 @@ class SqliteDatabase:
         self._resources.callback(connection.close)
         return connection
 
-    def _migrate(self) -> None:
-        (version,) = self._writer.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            raise StoreError(f"{self._file} was written by a newer Tipstaff (schema {version}); upgrade to open it")
-        for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
-            with self.writing() as sql:
-                for statement in statements:
-                    sql.execute(statement.format(keyed="WITHOUT ROWID"))
-                sql.execute(f"PRAGMA user_version = {number}")
-
-    def _load_key(self, file: Path) -> bytes:
-        if file.exists() and len(key := file.read_bytes()) == KEY_BYTES:
-            return key
-        if self._writer.execute("SELECT 1 FROM orgs").fetchone():
-            raise StoreError(f"{file} is missing or damaged; restore it, since the ledger is signed with it")
-        key = secrets.token_bytes(KEY_BYTES)
-        file.touch(0o600)
-        with file.open("wb", buffering=0) as stream:
-            stream.write(key)
-            os.fsync(stream)
-        return key
-
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -117,4 +96,6 @@ class SqliteDatabase:
         except BrokenPipeError:
             raise  # Whoever was reading a listing has gone, which is no fault of the store's.
         except (sqlite3.DatabaseError, OSError) as error:
-            raise StoreError(f"cannot use the store {self._file}: {error}") from error
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            faulty = code in _STATEMENT_FAULTS or isinstance(error, sqlite3.ProgrammingError)
+            raise (StatementError if faulty else StoreError)(f"cannot use the store {self.name}: {error}") from error

@@ -7,14 +7,9 @@ from tipstaff.ledger.book import Book
 from tipstaff.ledger.records import BudgetSet, BudgetWarning, ModelAdmitted, ModelSettled
 from tipstaff.spend.budgets import ORG_SCOPE, Budget, Payer, Period, day_of, first_day
 from tipstaff.spend.money import Nano
+from tipstaff.spend.totals import add_usage
 
 _MAX_PAYERS_CACHED = 10_000
-_ADD_USAGE = """
-    INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (org, run, key, day, model, cost_class) DO UPDATE SET
-        calls = usage.calls + excluded.calls, input_tokens = usage.input_tokens + excluded.input_tokens,
-        output_tokens = usage.output_tokens + excluded.output_tokens, cost = usage.cost + excluded.cost,
-        estimated = usage.estimated + excluded.estimated, covered = usage.covered + excluded.covered"""
 
 
 class Hold(NamedTuple):
@@ -103,7 +98,7 @@ class Balances:
             self._new_holds = []
         if self._released:
             sql.executemany("DELETE FROM holds WHERE org = ? AND call = ?", self._released)
-            sql.executemany(_ADD_USAGE, [(org, *group, *sums) for group, sums in self._usage.items()])
+            add_usage(sql, [(org, *group, *sums) for group, sums in self._usage.items()])
             self._released, self._usage = [], {}
         if self._charged:
             rows = [(b.since, b.spent, org, b.scope, b.period) for b in self._charged.values()]

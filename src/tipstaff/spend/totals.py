@@ -1,11 +1,14 @@
-"""Sums settled spend."""
+"""Keeps and reads the sums of settled spend."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Literal, NamedTuple, get_args
 
+from tipstaff.ledger.database import Sql
 from tipstaff.ledger.store import Store
 from tipstaff.spend.money import Nano, to_usd
 
-Dimension = Literal["org", "key", "run", "day", "model", "cost_class"]
+Dimension = Literal["org", "run", "key", "day", "model", "cost_class"]
 
 
 class Total(NamedTuple):
@@ -24,14 +27,42 @@ class Total(NamedTuple):
         return {name: to_usd(amount) for name, amount in money.items()} | counts
 
 
+class _Table:
+    def __init__(self, name: str, *columns: Dimension) -> None:
+        self.name, self.columns = name, frozenset(columns)
+        places = [get_args(Dimension).index(column) for column in columns]
+        self.row = itemgetter(*places, *range(-len(Total._fields), 0))
+        additions = ", ".join(f"{field} = {name}.{field} + excluded.{field}" for field in Total._fields)
+        self.add = (
+            f"INSERT INTO {name} VALUES ({', '.join('?' * (len(columns) + len(Total._fields)))}) "
+            f"ON CONFLICT ({', '.join(columns)}) DO UPDATE SET {additions}"
+        )
+
+
+# The same sums at three grains, the smallest table first.
+_TABLES = (
+    _Table("usage_by_key", "org", "key", "model", "cost_class"),
+    _Table("usage_by_day", "org", "day", "model", "cost_class"),
+    _Table("usage", *get_args(Dimension)),
+)
+
+
+def add_usage(sql: Sql, rows: Sequence[Sequence[str | int]]) -> None:
+    """Each row is a value for every `Dimension`, then the fields of a `Total`."""
+    for table in _TABLES:
+        sql.executemany(table.add, map(table.row, rows))
+
+
 def totals(
     store: Store, by: Dimension, *, org: str | None = None, run: str | None = None, since_day: int = 0
 ) -> dict[str | int, Total]:
-    chosen = {column: value for column, value in (("org", org), ("run", run)) if value is not None}
+    filters = {"org": ("=", org), "run": ("=", run), "day": (">=", since_day or None)}
+    chosen = {column: (test, value) for column, (test, value) in filters.items() if value is not None}
+    table = next(table for table in _TABLES if table.columns >= {by, *chosen})
     sums = ", ".join(f"SUM({column})" for column in Total._fields)
-    conditions = "".join(f" AND {column} = ?" for column in chosen)
-    statement = f"SELECT {by}, {sums} FROM usage WHERE day >= ?{conditions} GROUP BY {by} ORDER BY {by}"
-    return {row[0]: Total(*map(int, row[1:])) for row in store.read(statement, (since_day, *chosen.values()))}
+    conditions = " AND ".join(f"{column} {test} ?" for column, (test, _) in chosen.items()) or "1 = 1"
+    statement = f"SELECT {by}, {sums} FROM {table.name} WHERE {conditions} GROUP BY {by} ORDER BY {by}"
+    return {row[0]: Total(*row[1:]) for row in store.read(statement, [value for _, value in chosen.values()])}
 
 
 def grand_total(groups: dict[str | int, Total]) -> Total:
