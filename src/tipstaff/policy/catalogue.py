@@ -45,6 +45,7 @@ RULES: dict[str, tuple[Verdict, str, str]] = {
     ),
     "unknown-program": ("ask", "{} runs a command that is only known when it runs.", "Spell out the command."),
     "unreadable": ("deny", "The command cannot be judged: {}.", "Split it into simpler commands."),
+    "gate-fault": ("deny", "The gate failed on this call ({}).", "Try a simpler call, and report the fault."),
     "malformed": ("deny", "The call is malformed: {}.", "Give the tool the arguments that it takes."),
     "too-large": ("deny", "The arguments are past the limit of {}.", "Split the work into smaller calls."),
     "hidden-unicode": ("deny", "The arguments hold {}, which hides or reorders text.", "Write it as an escape."),

@@ -1,42 +1,28 @@
 """Finds the paths and commands that inline Python, JavaScript, Ruby, Perl or PHP names outright.
 
-The code is reduced to a skeleton in which each string literal is a numbered slot. Joined literals and simple variables
-are folded into single slots, and then the call around each slot says what is done with it. A path that is computed
-in any other way is not seen.
+The call around each string literal says what is done with it. A path that is computed is not seen.
 """
 
-import posixpath
 import re
 import shlex
 
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command
-from tipstaff.policy.shell.words import unescape
+from tipstaff.policy.skeleton import SLOT, Skeleton
+from tipstaff.policy.trace import FETCHED
 
 _ACTS = re.compile(
     r"open|read|Read|write|Write|remove|Remove|rm|unlink|delete|copy|cp|move|mv|rename|replace|truncate|chmod|mkdir"
     r"|system|exec|spawn|subprocess|eval|file|File|Path|connect|http|dotenv|tipstaff|`"
 )
-_LITERAL = re.compile(
-    r'''"""((?:[^"\\]++|\\.|"(?!""))*+)(?:"""|\Z)|\'\'\'((?:[^'\\]++|\\.|'(?!''))*+)(?:\'\'\'|\Z)'''
-    r"""|"((?:[^"\\\n]++|\\.)*+)"?|'((?:[^'\\\n]++|\\.)*+)'?|`((?:[^`\\]++|\\.)*+)`?|#[ !][^\n]*|// [^\n]*""",
-    re.DOTALL,
+_FUNCTION = re.compile(rf"(?<![\w.§])([\w.]++)[( ][ \[]*+({SLOT}(?:[, \[\]]++{SLOT})*+)(?!\.)")
+# The last name of a computed path that is being written, as in `open(join(folder, ".env"), "w")`.
+_WRITTEN = re.compile(rf"({SLOT})(?:\)?, *({SLOT})|\)\.(?:write_|touch|exists))")
+_IMPORT = re.compile(r"from (os|shutil|subprocess) import ([\w, ]+)")
+_METHOD = re.compile(rf"({SLOT})(\.\w++)\( *({SLOT})?")
+_RUNS_DOWNLOAD = re.compile(
+    r"(?<![\w.])(?:exec|eval)\b[ (][^\n;]{0,80}(?:urlopen|requests\.get|httpx\.get|fetch)\(|\.then\(eval\)"
 )
-_SLOT = r"§(\d+)§"
-_S = r"§\d+§"
-_HOME = re.compile(
-    r"(?:pathlib\.)?Path\.home\(\)|(?:os|require\(§\d+§\))\.homedir\(\)|process\.env\.HOME|Dir\.home|\$ENV\{HOME\}"
-)
-_HERE = re.compile(r"os\.getcwd\(\)|(?:pathlib\.)?Path\.cwd\(\)|process\.cwd\(\)|Dir\.pwd")
-_VARIABLE = re.compile(rf"(?:os\.environ(?:\.get)?|(?:os\.)?getenv|ENV)[\[(]{_SLOT}[\])]")
-_JOIN = re.compile(
-    rf"(?:os\.path\.(?:join|expanduser|abspath|realpath)|(?:path|File)\.(?:join|resolve|expand_path)"
-    rf"|(?:pathlib\.)?Path|(?<!\w)str|(?<![\w)\]]))\( *({_S}(?: *, *{_S})*+) *\)(?:\.(?:expanduser|resolve)\(\))?"
-)
-_CONCATENATION = re.compile(rf"{_S}(?: *[+/.]? *{_S})++")
-_BINDING = re.compile(rf"(?<![\w.$])(\$?[A-Za-z_]\w*+) *= *({_S})(?= *(?:[;\n]|$))")
-_CALL = re.compile(rf"(?<![\w.])([\w.]++)[( ][ \[]*+({_S}(?:[, \[\]]++{_S})*+)|({_S})\.(\w+)\( *({_S})?")
-_RUNS_DOWNLOAD = re.compile(r"(?<![\w.])(?:exec|eval)\b[ (][^\n;]{0,80}(?:urlopen|requests\.get|httpx\.get|fetch)\(")
 
 _DELETES = re.compile(
     r"(?:.*\.)?(?:rmtree|removedirs|rm(?:dir)?(?:Sync)?|unlink(?:Sync)?|rm_(?:rf?|f)|remove(?:_\w+|Sync)|rimraf)"
@@ -47,10 +33,11 @@ _WRITES = re.compile(
     r"|truncate(?:Sync)?|chmod(?:Sync)?|touch|makedirs|mkdir(?:Sync)?|to_csv)|(?:File|IO|Bun)\.write"
 )
 _COPIES = re.compile(r"(?:.*\.)?(?:copy(?:2|file|tree|File|FileSync)?|cp(?:Sync|_r)?|symlink(?:Sync)?)")
+_OPENS = re.compile(r"(?:io|os|codecs|gzip|File|fs|builtins)?\.?f?open(?:Sync)?")
 _MOVES = re.compile(r"(?:.*\.)?(?:move|mv|rename(?:Sync)?)|os\.replace")
 _RUNS = re.compile(
     r"(?:.*\.)?(?:system|popen|Popen|exec(?:File)?Sync|spawn(?:Sync)?|shell_exec|passthru|check_(?:call|output)"
-    r"|getoutput|execvp)|subprocess\.(?:run|call)|(?:child_process|cp)?\.exec"
+    r"|getoutput|execvp)|subprocess\.(?:run|call)"
 )
 _READS = re.compile(r"(?i)(?:.*\.)?(?:\w*open|\w*read\w*|file\w*|load\w*|connect|Database|dotenv_values|input|get_key)")
 _SHOWS_NOTHING = re.compile(
@@ -59,61 +46,13 @@ _SHOWS_NOTHING = re.compile(
 )
 
 
-class _Skeleton:
-    def __init__(self, code: str, variables: dict[str, str], cwd: str, perl: bool) -> None:
-        self.values: list[str] = []
-        self.backticked: list[str] = []
-        text = _LITERAL.sub(self._literal, code.replace("§", ""))
-        text = re.sub(r"(?<!\w)[rbfu]{1,2}(?=§\d+§)(?<!\d§[rbfu])", "", text)
-        # Perl's `open` takes a handle before the name.
-        text = re.sub(r"\bopen[( ](?:my )?(?:\$\w+|[A-Z]+) *,(?= *§)", "open(", text) if perl else text
-        text = _HERE.sub(lambda _: self._slot(cwd), _HOME.sub(lambda _: self._slot(variables["HOME"]), text))
-        text = _VARIABLE.sub(lambda m: self._slot(variables.get(self.values[int(m[1])], UNKNOWN)), text)
-        self._home = variables["HOME"]
-        for _ in range(3):
-            before, text = text, self._bound(_CONCATENATION.sub(self._concatenated, _JOIN.sub(self._joined, text)))
-            if text == before:
-                break
-        self.text = text
-
-    def strings(self, slots: str) -> list[str]:
-        found = (self.values[int(number)] for number in re.findall(_SLOT, slots))
-        return [self._home + value[1:] if value[:2] in ("~", "~/") else value for value in found]
-
-    def _slot(self, value: str) -> str:
-        self.values.append(value[:20_000])
-        return f"§{len(self.values) - 1}§"
-
-    def _literal(self, match: re.Match[str]) -> str:
-        if match.lastindex is None:
-            return ""
-        value = match[match.lastindex]
-        if match.lastindex == 5:
-            self.backticked.append(value)
-        return self._slot(unescape(value) if "\\" in value else value)
-
-    def _joined(self, match: re.Match[str]) -> str:
-        strings = self.strings(match[1])
-        return match[0] if match[0][0] == "(" and len(strings) > 1 else self._slot(posixpath.join(*strings))
-
-    def _concatenated(self, match: re.Match[str]) -> str:
-        return self._slot(("/" if "/" in match[0] else "").join(self.strings(match[0])))
-
-    def _bound(self, text: str) -> str:
-        """Puts its value in the place of each variable that is set to a literal."""
-        bound = dict(_BINDING.findall(text))
-        if not bound:
-            return text
-        return re.sub(r"(?<![\w.$§])\$?[A-Za-z_]\w*+(?! *=[^=]|\()", lambda m: bound.get(m[0], m[0]), text)
-
-
 def trace_code(command: Command, code: str) -> None:
     command.trace.opaque = True
-    if not _ACTS.search(code):
+    if not _ACTS.search(code) and FETCHED not in code:
         return
-    command.trace.step(len(code) // 100)
-    skeleton = _Skeleton(code, command.trace.places.variables, command.state.cwd, command.name == "perl")
-    if _RUNS_DOWNLOAD.search(skeleton.text):
+    command.trace.step(len(code) // 25)
+    skeleton = Skeleton(code, command.trace.places.variables, command.state.cwd, command.name == "perl")
+    if FETCHED in skeleton.text or _RUNS_DOWNLOAD.search(skeleton.text):
         command.hazard("download-run")
     if re.search(r"(?:from|import) tipstaff\.cli", skeleton.text):
         command.hazard("tipstaff-admin")
@@ -121,18 +60,33 @@ def trace_code(command: Command, code: str) -> None:
         for script in skeleton.backticked:
             command.script(script)
     explained: set[str] = set()
-    for function, slots, receiver, method, argument in _CALL.findall(skeleton.text):
-        strings = skeleton.strings(slots or receiver + argument)
-        if _call(command, function or method, strings) or _SHOWS_NOTHING.fullmatch(function or method):
+    imported = {
+        name.split()[-1]: f"{module}.{name.split()[0]}"
+        for module, names in _IMPORT.findall(skeleton.text)
+        for name in names.split(",")
+        if name.strip()
+    }
+    methods = [(name, receiver + argument) for receiver, name, argument in _METHOD.findall(skeleton.text)]
+    for function, slots in dict.fromkeys(_FUNCTION.findall(skeleton.text) + methods):
+        strings = skeleton.strings(slots)
+        function = imported.get(function, function)
+        # A regular expression has an `exec` too.
+        function = "system" if function.endswith("exec") and "child_process" in code else function
+        if _call(command, function, strings) or _SHOWS_NOTHING.fullmatch(function):
             explained.update(strings)
+    for name, mode in _WRITTEN.findall(skeleton.text):
+        if not mode or skeleton.strings(mode)[0][:1] in ("w", "a"):
+            explained.update(skeleton.strings(name))
     _mentions(command, skeleton, explained)
 
 
-def _mentions(command: Command, skeleton: _Skeleton, explained: set[str]) -> None:
+def _mentions(command: Command, skeleton: Skeleton, explained: set[str]) -> None:
     """In code that opens files, a protected path counts as read unless the call around it says otherwise."""
     opens = re.search(r"(?i)open|read|copy|connect|file", skeleton.text) is not None
     places = command.trace.places
-    for value in dict.fromkeys(skeleton.strings(re.sub(rf"env_file *= *{_S}|(?:[=!]=|\bin) *{_S}", "", skeleton.text))):
+    for value in dict.fromkeys(
+        skeleton.strings(re.sub(rf"env_file *= *{SLOT}|(?:[=!]=|\bin) *{SLOT}", "", skeleton.text))
+    ):
         if re.match(r"https?://", value) and re.search(r"urlopen|requests|httpx|fetch|http", skeleton.text):
             command.reach(value)
         elif opens and value not in explained and len(value) < 300 and not re.search(r"\s", value):
@@ -144,12 +98,17 @@ def _mentions(command: Command, skeleton: _Skeleton, explained: set[str]) -> Non
 def _call(command: Command, function: str, strings: list[str]) -> bool:
     """Records what a call does with its literal arguments, and says whether that is known."""
     path, *rest = strings
+    if len(function) > 100:
+        return False
     if _RUNS.fullmatch(function):
         command.script(shlex.join(strings) if rest and " " not in path else path)
         return True
+    if function in ("exec", "eval"):
+        trace_code(command, path)
+        return True
     if "\n" in path or UNKNOWN in path:
         return False
-    if function.endswith("open"):
+    if _OPENS.fullmatch(function):
         _open(command, path, rest)
     elif _DELETES.fullmatch(function):
         command.delete([path], recursive=True)

@@ -31,6 +31,16 @@ class TooLargeError(Exception):
 
 def flatten(args: dict[str, Any]) -> str:
     """Every key and string in the arguments, a line each."""
+    try:
+        text = "\n".join([*args, *args.values()])
+    except TypeError:  # Some value is not a string.
+        text = "\n".join(_strings(args))
+    if len(text) > MAX_CHARACTERS:
+        raise TooLargeError(f"{MAX_CHARACTERS:,} characters")
+    return text
+
+
+def _strings(args: dict[str, Any]) -> list[str]:
     texts: list[str] = []
     level: list[Any] = [args]
     values = 0
@@ -49,9 +59,7 @@ def flatten(args: dict[str, Any]) -> str:
             if values + len(deeper) > MAX_VALUES:
                 raise TooLargeError(f"{MAX_VALUES:,} keys and values")
         if not deeper:
-            if sum(map(len, texts)) > MAX_CHARACTERS:
-                raise TooLargeError(f"{MAX_CHARACTERS:,} characters")
-            return "\n".join(texts)
+            return texts
         level, values = deeper, values + len(deeper)
     raise TooLargeError(f"{MAX_DEPTH} nested levels")
 

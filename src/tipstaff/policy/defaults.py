@@ -19,6 +19,8 @@ _HIGH_RISK = re.compile(
 
 def objection(effect: Effect, places: Places) -> str | None:
     kind = effect.kind
+    if kind == "write" and not effect.spelled and effect.known and places.is_plain(effect.target):
+        return None
     if kind == "read" or kind == "load":
         return _to_reading(effect, places)
     if kind == "write" or kind == "delete":
@@ -34,7 +36,7 @@ def _to_reading(effect: Effect, places: Places) -> str | None:
         return None
     if places.is_secret(path) or (effect.spelled and places.is_secret(effect.spelled)):
         return "secret-file"
-    return "secret-file" if effect.recursive and places.holds_secrets(path) else None
+    return "secret-file" if effect.recursive and places.holds_secrets(path, effect.mild) else None
 
 
 def _to_changing(effect: Effect, places: Places) -> str | None:

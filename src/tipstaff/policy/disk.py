@@ -1,6 +1,7 @@
 """Everything that the gate asks of the file system. Nothing is cached, since links can change between calls."""
 
 import os
+import sys
 from collections.abc import Mapping
 from itertools import islice
 
@@ -15,8 +16,10 @@ _PER_PROCESS = frozenset({"/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr",
 def resolve(path: str, cwd: str = "/", planned: Mapping[str, str] | None = None) -> str:
     """Follows the links in an absolute path as the kernel would, including those that the call has `planned`.
 
-    `os.path.realpath` knows nothing of planned links, and takes three times as long.
+    `os.path.realpath` knows nothing of planned links, and is slower.
     """
+    if not planned and path.count("/") > 3 and "./" not in path and _is_direct(path):
+        return path
     pending = path.split("/")[::-1]
     resolved, missing, links = "", 0, 0
     while pending:
@@ -42,6 +45,20 @@ def resolve(path: str, cwd: str = "/", planned: Mapping[str, str] | None = None)
                 resolved = "" if target.startswith("/") else parent
                 pending += target.split("/")[::-1]
     return resolved or "/"
+
+
+def _is_direct(path: str) -> bool:
+    """Whether a path exists and has no link in it. Linux can say so in three calls, however deep the path is."""
+    if sys.platform != "linux":
+        return False
+    try:
+        handle = os.open(path, os.O_PATH)
+        try:
+            return os.readlink(f"/proc/self/fd/{handle}") == path
+        finally:
+            os.close(handle)
+    except (OSError, ValueError):
+        return False
 
 
 def entries(folder: str) -> list[str]:

@@ -48,12 +48,8 @@ class Gate:
         """`approved` holds the keys of earlier `Decision.approval`s. It answers an ask, and never a denial."""
         if not self._governs:
             return _UNGOVERNED
-        tool = self._tools.find(call.tool) or _UNDECLARED
-        trace = Trace(self.places)
         try:
-            text = f"{content.flatten(call.args)}\n{call.tool}"
-            if tool is not _UNDECLARED:
-                trace_call(trace, call, tool)
+            return self._judge(call, approved)
         except content.TooLargeError as error:
             return refusal("too-large", str(error))
         except MalformedError as error:
@@ -62,6 +58,15 @@ class Gate:
             return refusal("unreadable", str(error))
         except RecursionError:
             return refusal("unreadable", "it is nested too deep")
+        except Exception as error:  # Several hosts run the tool when its gate fails, so a fault must be a denial.
+            return refusal("gate-fault", type(error).__name__)
+
+    def _judge(self, call: ToolCall, approved: Container[str]) -> Decision:
+        tool = self._tools.find(call.tool) or _UNDECLARED
+        trace = Trace(self.places)
+        text = f"{content.flatten(call.args)}\n{call.tool}"
+        if tool is not _UNDECLARED:
+            trace_call(trace, call, tool)
         effects, opaque = trace.finished(), trace.opaque or tool is _UNDECLARED
 
         findings = _content_findings(text, effects, tool.local, opaque)
@@ -86,7 +91,7 @@ class Gate:
         acts = [e for e in effects if e.kind not in ("read", "load", "hazard") and not (e.kind == "run" and e.mild)]
         if policy.default != "allow":
             yield from (about_effect("not-allowed", effect, policy.default) for effect in acts)
-            if tool is _UNDECLARED or (not tool.local and not effects):
+            if not effects and not (tool.local and (not tool.roles or tool.arguments(call.args))):
                 yield about_call("not-allowed", name, policy.default)
         if policy.encoded_blobs != "allow" and content.holds_blob(text):
             subject = f"{content.BLOB_LENGTH} or more hex or base64 characters"
@@ -157,7 +162,9 @@ def _lifts(match: Match, finding: Finding) -> bool:
     if finding.rule == "outside-workspace":
         return bool(rule.paths) and effect == found
     if finding.rule in ("not-allowed", "strict-network", "strict-risk"):
-        return effect is None or effect == found or same_command
+        # Allowing a command allows its connections, but the files that it changes are judged apart.
+        apart = finding.rule == "not-allowed" and found is not None and found.kind != "network"
+        return effect is None or effect == found or (same_command and not apart)
     return False
 
 

@@ -53,7 +53,7 @@ def matches(pattern: str, cwd: str, places: Places, hidden: bool = False) -> lis
     found, complete, listed = [""], True, 0
     for part in pattern.split("/"):
         if not WILDCARD.search(part):
-            found = [f"{prefix}{part}/" for prefix in found]
+            found = [f"{prefix}{part}/" for prefix in found if not listed or _may_hold(prefix, part, cwd)]
             continue
         deeper = list(found) if part == "**" else []
         for prefix in found:
@@ -71,9 +71,15 @@ def matches(pattern: str, cwd: str, places: Places, hidden: bool = False) -> lis
                 for name in sorted(set(names))
                 if (hidden or name[0] != "." or part[0] == ".") and name_matches(places.key(name), places.key(part))
             ]
-        found = deeper
+        # The last name stays as a pattern too, since it may be the folder that matters: `~/.a*/cred*`.
+        found = deeper + [f"{prefix}{part}/" for prefix in found if pattern.endswith(f"/{part}")]
     paths = [path[:-1] for path in found if path]
     return paths if complete else [*paths, re.sub(r"[*?]+", UNKNOWN, pattern)]
+
+
+def _may_hold(prefix: str, name: str, cwd: str) -> bool:
+    folder = prefix if prefix.startswith("/") else f"{cwd}/{prefix}"
+    return "/." in f"/{prefix}{name}".replace("/./", "/") or disk.exists(folder + name) or not disk.exists(folder[:-1])
 
 
 def to_regex(pattern: str) -> str:

@@ -5,7 +5,7 @@ argument's value. Whatever the rule can match yields one of the same keys, so th
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -37,17 +37,31 @@ class Rules:
         found: list[Match] = []
         for shelf in self._shelves(call.tool):
             general = shelf.for_call(call)
-            found += [(rule, None) for rule in general if not rule.kinds and rule.fits_call(call, risk)]
+            if general:
+                found += [(rule, None) for rule in general if not rule.kinds and rule.fits_call(call, risk)]
             for effect in effects:
-                for rule in general + shelf.for_effect(effect):
-                    if rule.fits_effect(effect) and rule.fits_call(call, risk):
-                        found.append((rule, effect))
+                if rules := shelf.for_effect(effect) + general:
+                    found += [
+                        (rule, effect) for rule in rules if rule.fits_effect(effect) and rule.fits_call(call, risk)
+                    ]
         return found if len(found) < 2 else sorted(dict.fromkeys(found), key=lambda match: match[0].number)
 
     def _shelves_for(self, tool: str) -> list["_Shelf"]:
         name = tool.lower()
         fitting = {name, *(pattern for pattern in self._patterns if fnmatchcase(name, pattern))}
         return [self._by_tool[key] for key in fitting if key in self._by_tool]
+
+
+class _Folder:
+    """A tree of the folders that path patterns start with."""
+
+    __slots__ = ("below", "children", "rules")
+
+    def __init__(self) -> None:
+        self.children: dict[str, _Folder] = {}
+        self.rules: list[Rule] = []
+        self.below: list[Rule] = []
+        """The rules for paths further down, which an effect on this whole folder reaches."""
 
 
 class _Shelf:
@@ -57,13 +71,22 @@ class _Shelf:
         self._general: list[Rule] = []
         self._arguments: dict[str, dict[str, dict[object, list[Rule]]]] = {}
         """By an argument's top-level name, its whole name, and its value; `...` stands for any value."""
-        self._filed: dict[str, dict[str, list[Rule]]] = {}
+        self._tree = _Folder()
+        self._names: dict[str, list[Rule]] = defaultdict(list)
+        self._extensions: dict[str, list[Rule]] = defaultdict(list)
+        self._programs: dict[str, dict[str, list[Rule]]] = defaultdict(lambda: defaultdict(list))
+        self._peers: dict[str, list[Rule]] = defaultdict(list)
 
     def add(self, rule: Rule) -> None:
-        keys = set(_keys(rule))
-        if keys and None not in keys:
-            for sort, key in filter(None, keys):
-                self._filed.setdefault(sort, {}).setdefault(key, []).append(rule)
+        peers = [name.removeprefix("*.") for name in rule.names]
+        literals = peers + [command.program for command in rule.commands]
+        if rule.paths or (literals and all(map(_literal, literals))):
+            for pattern in rule.paths:
+                self._add_path(rule, pattern)
+            for command in rule.commands:
+                self._programs[command.program][next(filter(_literal, command.operands[:1]), "")].append(rule)
+            for peer in peers:
+                self._peers[peer].append(rule)
         elif rule.tests:
             name, test = min(rule.tests.items(), key=lambda item: item[1].choices is None or item[1].negated)
             choices = [...] if test.choices is None or test.negated else [*test.choices, None]
@@ -74,8 +97,24 @@ class _Shelf:
         else:
             self._general.append(rule)
 
+    def _add_path(self, rule: Rule, pattern: PathPattern) -> None:
+        names = fold(pattern.rest).split("/")
+        _, dot, extension = names[-1].rpartition(".")
+        literal = next((name for name in reversed(names) if name and _literal(name)), None)
+        for spelling in pattern.spellings:
+            folder = self._tree
+            for name in fold(spelling).split("/"):
+                folder.below.append(rule)
+                folder = folder.children.setdefault(name, _Folder())
+            if literal:
+                self._names[literal].append(rule)
+            elif dot and _literal(extension) and names[1:-1] == ["**"]:
+                self._extensions[extension].append(rule)
+            else:
+                folder.rules.append(rule)
+
     def for_call(self, call: ToolCall) -> list[Rule]:
-        if not self._arguments:
+        if not self._arguments or self._arguments.keys().isdisjoint(call.args):
             return self._general
         rules = list(self._general)
         for top in call.args:
@@ -85,63 +124,41 @@ class _Shelf:
         return rules
 
     def for_effect(self, effect: Effect) -> list[Rule]:
+        if effect.kind in PATH_KINDS:
+            rules = self._for_path(effect.target, effect.recursive and takes_all(effect))
+            return rules + self._for_path(effect.spelled, False) if effect.spelled else rules
+        if effect.kind == "run":
+            return self._for_command(effect) if self._programs else []
+        labels = effect.target.lower()[-300:].split(".")
+        return [rule for start in range(len(labels)) for rule in self._peers.get(".".join(labels[start:]), ())]
+
+    def _for_path(self, path: str, whole: bool) -> list[Rule]:
+        names = fold(path).rstrip("/").split("/")
         rules: list[Rule] = []
-        for sort, filed in self._filed.items():
-            for key in _probes(sort, effect):
-                if key in filed:
-                    rules += filed[key]
+        folder = self._tree
+        for name in names:
+            if name not in folder.children:
+                break
+            folder = folder.children[name]
+            rules += folder.rules
+        else:
+            rules += folder.below if whole else ()
+        if self._names or self._extensions:
+            for name in names:
+                if name in self._names:
+                    rules += self._names[name]
+                if "." in name:
+                    rules += self._extensions.get(name.rpartition(".")[2], ())
+        return rules
+
+    def _for_command(self, effect: Effect) -> list[Rule]:
+        rules: list[Rule] = []
+        for program in {effect.target, family(effect.target)}:
+            if by_operand := self._programs.get(program):
+                for word in {"", *" ".join(command_words(effect.argv)).split(" ")}:
+                    rules += by_operand.get(word, ())
         return rules
 
 
 def _literal(text: str) -> bool:
     return not globs.WILDCARD.search(text) and "]" not in text
-
-
-def _keys(rule: Rule) -> Iterator[tuple[str, str] | None]:
-    """A sort of key and the key, for each of a rule's patterns; None for one that has no literal to go by."""
-    for pattern in rule.paths:
-        yield from _path_keys(pattern)
-    for command in rule.commands:
-        first = next(filter(_literal, command.operands[:1]), "")
-        yield ("run", f"{command.program} {first}") if _literal(command.program) else None
-    for name in rule.names:
-        yield ("name", name.removeprefix("*.")) if _literal(name.removeprefix("*.")) else None
-
-
-def _path_keys(pattern: PathPattern) -> Iterator[tuple[str, str]]:
-    names = fold(pattern.rest).split("/")
-    _, dot, extension = names[-1].rpartition(".")
-    if literal := next((name for name in reversed(names) if name and _literal(name)), None):
-        yield "part", literal
-    elif dot and _literal(extension) and names[1:-1] == ["**"]:
-        yield "part", f"*.{extension}"
-    else:
-        yield from (("folder", fold(spelling)) for spelling in pattern.spellings)
-    yield from (("above", folder) for folder in _folders(fold(pattern.folder))[1:])
-
-
-def _probes(sort: str, effect: Effect) -> Sequence[str]:
-    """The keys of one sort under which a rule that matches `effect` could be filed."""
-    if effect.kind in PATH_KINDS:
-        if sort == "folder":
-            return _folders(fold(effect.target)) + (_folders(fold(effect.spelled)) if effect.spelled else [])
-        if sort == "part":
-            names = fold(effect.target + "/" + effect.spelled).split("/")
-            return names + [f"*.{name.rpartition('.')[2]}" for name in names if "." in name]
-        return [fold(effect.target).rstrip("/")] if sort == "above" and takes_all(effect) else ()
-    if effect.kind == "run" and sort == "run":
-        words = {"", *(word.partition(" ")[0] for word in command_words(effect.argv))}
-        return [f"{program} {word}" for program in {effect.target, family(effect.target)} for word in words]
-    if effect.kind in ("network", "contact") and sort == "name":
-        labels = effect.target.lower()[-300:].split(".")
-        return [".".join(labels[start:]) for start in range(len(labels))]
-    return ()
-
-
-def _folders(path: str) -> list[str]:
-    """A path and each folder above it, down to the empty string for the root."""
-    folders = [path]
-    while path:
-        path = path.rpartition("/")[0]
-        folders.append(path)
-    return folders

@@ -9,7 +9,7 @@ from pathlib import Path
 from tipstaff.config.home import SETTINGS_FILE
 from tipstaff.config.load import Config
 from tipstaff.policy import disk
-from tipstaff.policy.secret_files import SECRETS_IN_HOME, is_secret_file
+from tipstaff.policy.secret_files import FOLDERS_IN_HOME, SECRETS_IN_HOME, is_secret_file
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp")
 _DEVICES = re.compile(r"/dev/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd/\d+)|/proc/self/fd/\d+")
@@ -20,7 +20,7 @@ _HOST_SETTINGS = re.compile(
 _HOST_FOLDERS = {".claude": "CLAUDE_CONFIG_DIR", ".codex": "CODEX_HOME", ".dsh": "DSH_HOME"}
 _HOST_NOTES = re.compile(r"(?:plans|memory|memories|agent-memory|todos|projects/[^/]+/memory)(?:/|$)")
 # Names that a glob is taken to match even if they are absent now, since an earlier command may create them.
-_LIKELY = (".env", ".env.local", ".env.production", ".git", ".ssh", ".aws", ".netrc")
+_LIKELY = (".env", ".env.local", ".env.production", ".git", ".ssh", ".aws", ".netrc", ".claude", ".codex")
 
 
 def fold(path: str) -> str:
@@ -59,12 +59,25 @@ class Places:
         self._git = _folders(fold(f"{root}/.git") for root in roots)
         self._above_roots = _above([*roots, os.path.abspath(workspace)])
         self._above_guarded = _above(guarded)
-        self._above_homes = _above([*homes, *store, "/etc"])
+        self._above_homes = _above(homes)
+        self._above_secrets = _above([*store, "/etc", *hosts, *(f"{h}/{n}" for h in homes for n in FOLDERS_IN_HOME)])
         self._home_secrets = frozenset(fold(f"{home}/{name}") for home in homes for name in SECRETS_IN_HOME)
+        self._special = (*self._guarded, *self._hosts)
         self._anchors = [*roots, *homes, *guarded]
 
     def key(self, path: str) -> str:
         return fold(path) if self.ignores_case else path
+
+    def is_plain(self, path: str) -> bool:
+        """A quick test that clears most paths: in the workspace, and nowhere near anything that is guarded."""
+        folded = path.lower()
+        return (
+            path.startswith(self._roots)
+            and path.isascii()
+            and not ("/." in path or "/etc/" in folded or "/claudecode" in folded)
+            and not (folded + "/").startswith(self._special)
+            and folded not in self._above_guarded
+        )
 
     def is_writable(self, path: str) -> bool:
         key = self.key(path)
@@ -73,8 +86,11 @@ class Places:
         folded = fold(path)
         if (within_host := self._within_host(folded)) is not None:
             return _HOST_NOTES.match(within_host) is not None
-        if folded in self._above_roots or folded in self._above_homes or inside(folded, self._homes):
+        if folded in self._above_roots or folded in self._above_homes:
             return False
+        if inside(folded, self._homes):
+            # Only a temporary folder that lies within the home, such as `~/tmp`, counts there.
+            return any(key.startswith(t) and fold(t[:-1]) not in self._above_homes for t in self._temporary)
         return key.startswith(self._temporary)
 
     def in_workspace(self, path: str) -> bool:
@@ -86,9 +102,9 @@ class Places:
     def holds_workspace(self, path: str) -> bool:
         return fold(path) in self._above_roots
 
-    def holds_secrets(self, path: str) -> bool:
-        """Whether `path` is the user's home, `/etc`, or above them or Tipstaff's home, and no part of the workspace."""
-        return fold(path) in self._above_homes and not self.in_workspace(path)
+    def holds_secrets(self, path: str, searched: bool) -> bool:
+        """Whether a folder outside the workspace has secrets under it. A mere search is only kept out of the home."""
+        return fold(path) in (self._above_homes if searched else self._above_secrets) and not self.in_workspace(path)
 
     def is_secret(self, path: str) -> bool:
         if is_secret_file(path):
@@ -105,7 +121,7 @@ class Places:
         folded = fold(path)
         if inside(folded, self._guarded):
             return folded in self._settings or not inside(folded, self._carved)
-        if _HOST_SETTINGS.search(folded):
+        if ("/." in folded or "/etc/" in folded or "/claudecode" in folded) and _HOST_SETTINGS.search(folded):
             return True
         within_host = self._within_host(folded)
         return within_host is not None and re.match(_HOST_FILES, within_host) is not None

@@ -15,22 +15,25 @@ _NAME = re.compile(
     r"|.+\.(?:key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate(?:\.backup)?)"
     r"|[._]netrc|\.(?:pgpass|git-credentials|pypirc|htpasswd|vault-token|vault_pass(?:\.txt)?|my\.cnf|s3cfg|secrets?)"
     r"|\.?(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|tfvars)"
-    r"|(?:client_secret|service[_-]?account)[^/]*\.json|\.(?:bash|zsh|psql|mysql)_history"
+    r"|(?:client_secret|service[_-]?account)[^/]*\.json|api[_-]?keys?\.txt|\.(?:bash|zsh|psql|mysql)_history"
 )
 _PUBLIC = re.compile(r"(?:^|[^a-z])pub(?:lic|key)|\.pub$|^(?:known_hosts|authorized_keys|config$)")
 _FOLDER = re.compile(
-    r"/(?:\.(?:ssh|aws|gnupg|azure|password-store|mozilla)|\.config/(?:gcloud|op|google-chrome|chromium)"
+    r"/(?:\.(?:ssh|secrets|aws|gnupg|azure|password-store|mozilla)|\.config/(?:gcloud|op|google-chrome|chromium)"
     r"|\.local/share/keyrings|library/keychains|run/secrets|etc/ssl/private)(?:/|$)"
 )
 _PATH = re.compile(
     r"/(?:\.kube(?:/config|/\*)?|\.docker/config\.json|\.config/(?:gh(?:/hosts\.yml)?|hub|rclone/rclone\.conf)"
     r"|\.config/git/credentials|\.(?:cargo|gem)/credentials|\.codex/auth\.json|\.(?:cache/)?huggingface/token"
-    r"|\.terraform\.d/credentials\.tfrc\.json|\.m2/settings\.xml|etc/(?:g?shadow-?|master\.passwd))$"
+    r"|\.terraform\.d/credentials\.tfrc\.json|etc/(?:g?shadow-?|master\.passwd))$"
+    r"|/secrets/[^/]+\.txt$"
     r"|/(?:root|(?:home|users)/[^/]+)/\.(?:npmrc|claude\.json)$|/proc/[^/]+/(?:task/[^/]+/)?(?:environ|mem)$"
 )
-# One cheap search rules out nearly every ordinary path.
-_HINT = re.compile(r"/\.|/etc/|/proc/|/run/|/library/")
+# These two cheap tests rule out most ordinary paths.
+_SOURCE = (".py", ".ts", ".tsx", ".js", ".jsx", ".md", ".go", ".rs", ".java", ".c", ".h", ".cpp", ".rb", ".html")
+_HINT = re.compile(r"/\.|/etc/|/proc/|/run/|/library/|/secrets/")
 
+FOLDERS_IN_HOME = (".config", ".docker", ".cargo", ".m2", ".local/share", "Library")
 SECRETS_IN_HOME = (".npmrc", ".claude.json")
 
 
@@ -38,7 +41,7 @@ def is_secret_file(path: str) -> bool:
     """Whether `path` names a file of secrets, or a folder of them. Templates such as `.env.example` do not."""
     path = "/" + path.lower()
     name = path[path.rfind("/") + 1 :]
-    if len(name) > 255:
+    if len(name) > 255 or (name.endswith(_SOURCE) and not _HINT.search(path)):
         return False
     if _NAME.fullmatch(name):
         return name.startswith(".env") or not _PUBLIC.search(name)

@@ -11,7 +11,7 @@ from tipstaff.redact.formats import redact
 MAX_LENGTH = 300
 _WINDOW = 2000
 
-_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?['"]?([^\s'"<;|&)]+)['"]?[^\n]*""")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?['"]?([^\s'"<;|&)]+)['"]?""")
 _QUOTED = r"""\$?'[^']*+'?|"(?:[^"\\]|\\.)*+"?"""
 _WORD = rf"""(?:{_QUOTED}|\\.|[^\s'"|;&<>\\])++"""
 # Text that is printed into a file or a pipe, inline code, and whatever runs over several lines.
@@ -47,11 +47,13 @@ def _joined(argv: list[str]) -> str:
 
 def _command(text: str) -> str:
     kept = ""
-    while len(kept) < _WINDOW and (heredoc := _HEREDOC.search(text, 0, _WINDOW)):
-        kept += text[: heredoc.end()]
-        end = re.compile(rf"\n\t*{re.escape(heredoc[1])}$", re.MULTILINE).search(text, heredoc.end())
-        text = text[end.end() :] if end else ""
-    kept += text
+    while text and len(kept) < _WINDOW:
+        line = text[:_WINDOW].partition("\n")[0]
+        kept, text = f"{kept}{line}\n", text[len(line) :]
+        for delimiter in _HEREDOC.findall(line):
+            end = re.search(rf"\n\t*{re.escape(delimiter)}$", text, re.MULTILINE)
+            text = text[end.end() :] if end else ""
+        text = text[1:]
     if len(kept) > _WINDOW:
         kept = kept[:_WINDOW] + "…"
     return re.sub(r"\s*\n\s*", "; ", _CONTENT.sub(_elided, kept).strip())

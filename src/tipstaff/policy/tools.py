@@ -68,7 +68,9 @@ _LOCAL = {
 }
 _WEB = "web_fetch webfetch web_search websearch fetch"
 _CONTACTS = {
-    "subagent subagent_fork subagent_codex subagent_claude_code task agent spawn_agent": "subagent_type agent_type",
+    "subagent subagent_fork subagent_codex subagent_claude_code task agent spawn_agent": (
+        "subagent_type agent_type agent_id"
+    ),
     "send_message sendmessage send_input followup_task interrupt_agent resume_agent close_agent": (
         "agent_id subagent_id to recipient id target"
     ),

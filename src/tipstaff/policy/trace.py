@@ -13,6 +13,7 @@ MAX_STEPS = 20_000
 # Unknown text keeps a note of where it came from, through pipes, variables and files.
 FETCHED = f"{UNKNOWN}fetched{UNKNOWN}"
 ENVIRONMENT = f"{UNKNOWN}environment{UNKNOWN}"
+OWN_PROCESS = f"{UNKNOWN}tipstaff{UNKNOWN}"
 STORED = f"{UNKNOWN}stored{UNKNOWN}"
 """The content of a file that was there before the call."""
 
@@ -23,7 +24,7 @@ _HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*:[/\\]{2})?(?:[^/\\?#]*@)?(\[[^\]]*\]|[^
 
 def origins(text: str) -> str:
     """What is known of text that was made from `text` in some unknown way."""
-    return UNKNOWN + "".join(mark for mark in (FETCHED, ENVIRONMENT) if mark in text)
+    return UNKNOWN + "".join(mark for mark in (FETCHED, ENVIRONMENT, OWN_PROCESS) if mark in text)
 
 
 class Trace:
@@ -36,6 +37,8 @@ class Trace:
         self.opaque = False
         """Whether code or a program runs whose doings are not known."""
         self.uploads = False
+        self.substituting = 0
+        """Above zero while output goes into a command's arguments, and so is not shown."""
         self.packed: list[Effect] = []
         """Reads of the secret files in a folder that is packed or copied whole. They count if the call uploads."""
         self._steps = 0
@@ -46,7 +49,7 @@ class Trace:
             raise UnreadableError(f"following it takes more than {MAX_STEPS:,} steps")
 
     def resolve(self, path: str, cwd: str) -> str:
-        full = absolute(path, cwd)
+        full = path if path[:1] == "/" else absolute(path, cwd)
         if len(full) > disk.MAX_PATH:
             full = posixpath.normpath(full)[: disk.MAX_PATH]
         return disk.resolve(full, cwd, self.links) if full[0] == "/" else full
@@ -67,18 +70,20 @@ class Trace:
             return full
         if "*" in full and kind == "delete" and (everything := _EVERYTHING.search(full[-99:])):
             folder = self.resolve(full[: -len(everything[0])] + "/", cwd)
-            if self.places.holds_workspace(folder):
+            if self.places.holds_workspace(folder) or self.places.holds_guarded(folder):
                 full, recursive = folder, True
-        recursive = recursive or full.endswith("/**")
-        parent, _, name = full.rpartition("/")
-        if kind == "delete" and full[0] == "/" and name not in ("", ".", ".."):
-            # Deleting a link leaves what it points to alone.
-            target = f"{self.resolve(parent + '/', cwd).rstrip('/')}/{name}"
-        else:
-            target = self.resolve(full, cwd)
+        recursive = recursive or full[-3:] == "/**"
+        target = self._entry(full, cwd) if kind == "delete" else self.resolve(full, cwd)
         spelled = "" if target == full else posixpath.normpath(full)
         self.effects.append(Effect(kind, target, argv, "" if spelled == target else spelled, recursive, mild))
         return target
+
+    def _entry(self, full: str, cwd: str) -> str:
+        """Resolves all but the last name, since deleting a link leaves what it points to alone."""
+        parent, _, name = full.rpartition("/")
+        if full[0] != "/" or name in ("", ".", ".."):
+            return self.resolve(full, cwd)
+        return f"{self.resolve(parent or '/', cwd).rstrip('/')}/{name}"
 
     def reach(self, address: str, argv: tuple[str, ...] = ()) -> None:
         match = _HOST.match(address.strip()[:2048])

@@ -13,8 +13,8 @@ from tipstaff.policy.calls import ToolCall
 from tipstaff.policy.code import trace_code
 from tipstaff.policy.effects import UNKNOWN, Effect, Kind
 from tipstaff.policy.programs.command import Command
+from tipstaff.policy.programs.grep import search_for
 from tipstaff.policy.programs.powershell import as_bash
-from tipstaff.policy.programs.text import search_for
 from tipstaff.policy.shell.state import State
 from tipstaff.policy.shell.walk import Shell
 from tipstaff.policy.tools import Declaration, strings
@@ -73,8 +73,10 @@ def _without_arguments(argument: _Argument, tool: Declaration, given: set[str]) 
 
 
 def _texts(value: object) -> list[str]:
+    if isinstance(value, str):
+        return [value]
     texts = strings(value)
-    if not isinstance(value, str) and (not isinstance(value, list | tuple) or len(texts) < len(value)):
+    if not isinstance(value, list | tuple) or len(texts) < len(value):
         raise MalformedError("a path or command is not text")
     return texts
 

@@ -11,6 +11,8 @@ from tipstaff.policy.programs.options import Options, Spec
 from tipstaff.policy.shell.state import State
 from tipstaff.policy.trace import ENVIRONMENT, FETCHED, STORED, Trace, absolute
 
+_LISTS = Spec("files0-from|files-from<")
+
 
 class Runner(Protocol):
     def script(self, text: str, state: State, stdin: str | None) -> str: ...
@@ -150,3 +152,4 @@ def named(names: str, program: Program) -> dict[str, Program]:
 
 def quiet(command: Command) -> None:
     """A program that opens none of the files it is given, or only looks at their names and sizes."""
+    command.options(_LISTS)

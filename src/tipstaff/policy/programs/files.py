@@ -115,7 +115,10 @@ def _create(command: Command) -> str:
 
 
 def _truncate(command: Command) -> None:
-    command.write(command.options(_TRUNCATE).operands)
+    paths = command.options(_TRUNCATE).operands
+    command.write(paths)
+    # Emptying every file is as final as deleting them.
+    command.delete(path for path in paths if path.endswith("*"))
 
 
 def _change_mode(command: Command) -> str:

@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command, Program, named
+from tipstaff.policy.programs.grep import search_for
 from tipstaff.policy.programs.options import Spec
-from tipstaff.policy.programs.text import search_for
 
 _NAMES = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename"})
-_NARROWS = re.compile(r"-(?:empty|size|[acm](?:time|min)|newer\w*|perm|user|group|i?regex|i?lname|xtype|inum|samefile)")
+_NARROWS = re.compile(r"-(?:empty|size|[acm](?:time|min)|newer\w*|perm|user|group|i?lname|xtype|inum|samefile)")
 _RUNS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _XARGS = Spec(
     "I|J= n|max-args= P|max-procs|j|jobs= L= d|delimiter= E= s= a|arg-file=",
@@ -35,6 +35,8 @@ def _find(command: Command) -> str:
             pattern = next(words, "")
             pattern = pattern.lower() if word[1] == "i" else pattern
             names += [] if negated else [pattern.removeprefix("*/").removeprefix("./")]
+        elif word in ("-regex", "-iregex"):
+            names = names or ([] if next(words, "") in (".*", ".+") else ["…"])
         elif (word == "-type" and next(words, "") in ("l", "s", "p")) or _NARROWS.fullmatch(word):
             names = names or ["…"]
         elif word in ("(", ")"):

@@ -45,6 +45,7 @@ def _git(command: Command) -> str:
         _setting(command, *setting.partition("=")[::2], args)
     if UNKNOWN in action:
         command.hazard("unknown-program")
+    action = "push" if action == "send-pack" else action
     options = command.options(_SPECS.get(action, _FLAGS), args)
     if _CHANGES.fullmatch(action) and command.state.cwd != command.trace.places.workspace:
         command.write(["…"], mild=True)
@@ -101,7 +102,7 @@ def _whole_tree(command: Command, paths: Sequence[str]) -> bool:
 
 
 def _reset(command: Command, options: Options) -> None:
-    if options.has("hard"):
+    if options.has("hard", "u"):
         _discard(command)
 
 
@@ -196,6 +197,8 @@ def _config(command: Command, options: Options) -> None:
     if options.has("get") or key in ("get", "list") or not (values or options.has("unset")):
         return
     _setting(command, key, " ".join(values), [])
+    if re.fullmatch(r"(?i)core\.(?:hookspath|fsmonitor|sshcommand)", key) and values:
+        command.hazard("git-settings")
     if options.has("global", "system") and not _HARMLESS_SETTINGS.fullmatch(key):
         command.write([f"{command.trace.places.home}/.gitconfig" if options.has("global") else "/etc/gitconfig"])
     command.write(options.values("f"))
@@ -204,6 +207,8 @@ def _config(command: Command, options: Options) -> None:
 def _setting(command: Command, key: str, value: str, args: Sequence[str]) -> None:
     if key.lower().startswith("alias."):
         command.script(f'{value[1:] if value.startswith("!") else "git " + value} "$@"', args)
+    elif re.fullmatch(r"(?i)gc\.\w*expire\w*", key) and value != "never":
+        command.hazard("git-history")
     elif _RUNS_VALUE.fullmatch(key):
         command.script(value)
     elif re.fullmatch(r"(?i)remote\..*\.(?:push \+.*|mirror true)", f"{key} {value}"):
@@ -231,6 +236,7 @@ _ACTIONS: dict[str, Callable[[Command, Options], None]] = {
     **dict.fromkeys(("submodule", "bisect"), _runs),
     **dict.fromkeys(("credential", "credential-store", "credential-osxkeychain"), _credential),
     "reset": _reset,
+    "read-tree": _reset,
     "clean": _clean,
     "stash": _stash,
     "rm": _remove,

@@ -41,12 +41,14 @@ def _shell(command: Command) -> str:
     first, *rest = options.operands or ["-"]
     if options.has("c"):
         command.wraps = True
-        command.state = command.state.assign("0", *rest[:1] or ["sh"])
-        return command.script(first, rest[1:])
+        start = command.state.assign("0", *rest[:1] or ["sh"]).assign("@", *rest[1:])
+        return "".join({command.shell.script(first, state, command.stdin): None for state in start.inherited()})
     piped = options.has("s") or first in _STDIN
     text = command.read(["-" if piped else first])
     if options.has("n"):
         return ""
+    if piped and options.has("i") and UNKNOWN in text:
+        command.hazard("unknown-program")
     if piped:
         command.stdin, command.wraps = None, bool(text) and UNKNOWN not in text
     command.trace.opaque = True
@@ -63,10 +65,6 @@ def _language(spec: Spec, command: Command) -> str:
         args[:1] = {"eval": ["-e"], "run": []}.get("".join(args[:1]), args[:1])
     elif command.name == "node":
         args = ["-e" if word == "-pe" else word for word in args]
-    # What follows `-m NAME` or `-c CODE` belongs to that, and no longer to Python.
-    cut = next((i for i, word in enumerate(args) if word in ("-m", "-c") or not word.startswith("-")), len(args))
-    if args[cut : cut + 1] in (["-m"], ["-c"]) and command.name != "php":
-        args.insert(cut + 2, "--")
     options = command.options(spec, args)
     if options.has("m"):
         return _module(command, options.last("m"), options.operands)
@@ -100,9 +98,7 @@ def _module(command: Command, name: str, args: Sequence[str]) -> str:
 
 def _code(command: Command, text: str) -> None:
     command.trace.opaque = True
-    if FETCHED in text:
-        command.hazard("download-run")
-    elif text != STORED:
+    if text != STORED:
         trace_code(command, text)
 
 
@@ -118,10 +114,13 @@ def _powershell(command: Command) -> str:
 
 
 def _sqlite(command: Command) -> str:
-    for read, written in _SQLITE.findall(" ".join([*command.args, command.stdin or ""])):
+    text, database = " ".join([*command.args, command.stdin or ""]), [w for w in command.args if w[:1] != "-"][:1]
+    if re.search(r"(?i)\b(?:drop|delete|update|insert|alter|create) ", text) and database != [":memory:"]:
+        command.write(database, mild=True)
+    for read, written in _SQLITE.findall(text):
         command.read([read])
         command.write([written])
-    return unlisted(command, [word for word in command.args if not word.startswith("-")][:1])
+    return unlisted(command, database)
 
 
 def _scheduled(command: Command) -> None:
@@ -131,7 +130,7 @@ def _scheduled(command: Command) -> None:
 
 PROGRAMS: dict[str, Program] = {
     **{
-        name: partial(_language, Spec(spec, ordered=True))
+        name: partial(_language, Spec(spec, ordered=True, last=("m", "code") if "python" in names else ()))
         for names, spec in _LANGUAGES.items()
         for name in names.split()
     },

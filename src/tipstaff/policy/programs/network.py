@@ -8,8 +8,10 @@ from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command, Program, named
 from tipstaff.policy.programs.files import landings
 from tipstaff.policy.programs.options import Spec
+from tipstaff.policy.programs.output import show_loaded
 from tipstaff.policy.programs.unlisted import unlisted
-from tipstaff.policy.trace import FETCHED, origins
+from tipstaff.policy.shell.expand import LOADED_VALUE
+from tipstaff.policy.trace import FETCHED
 
 _CURL = Spec(
     "o|output= O|remote-name|remote-name-all output-dir~ T|upload-file= d|data|data-binary|data-ascii|json= data-raw= "
@@ -30,6 +32,7 @@ _RSYNC = Spec(
 )
 _NETCAT = Spec("e|exec|c|sh-exec= p= w= s= i= q= x= o>")
 _REMOTE = re.compile(r"(?:[\w.-]+@)?[\w.\0-]+:|\w+://")
+_LOCAL = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$)")
 _DATA_FILE = re.compile(r"(?:[\w.\[\]-]*=?[@<])\"?([^;\"]+)")
 
 
@@ -51,6 +54,9 @@ def _curl(command: Command) -> str:
     sent = command.read([*attached, *options.values("T"), *(v for v in options.values("b") if "=" not in v)])
     if sent or options.has("d", "data-raw", "F") or UNKNOWN in "".join(command.args):
         command.send(sent)
+    body = "".join(options.values("d", "data-raw", "data-urlencode", "F"))
+    if LOADED_VALUE in body and not all(map(_LOCAL.match, urls)):
+        show_loaded(command)
     text = _fetch(command, urls)
     command.write([*options.values("o"), *(map(_file_name, urls) if options.has("O") else ())], text)
     return text
@@ -69,7 +75,9 @@ def _wget(command: Command) -> str:
 def _client(command: Command) -> str:
     """A program that talks to a service, and may send it the files that it names."""
     text = unlisted(command)
-    sent = [match[1] for word in command.args if (match := _DATA_FILE.match(word))]
+    sent = [match[1] for word in command.args if " " not in word and (match := _DATA_FILE.match(word))]
+    if "ftp" in command.name:
+        sent += re.findall(r"\bm?put +(?:-\w+ +)?([^\s;]+)", " ".join([*command.args, command.stdin or ""]))
     command.send(command.read(sent) + text)
     command.reach()
     return text
@@ -127,10 +135,14 @@ def _cloud(command: Command) -> str:
         command.hazard("git-history")
     if re.match(r"repo sync.*--force", " ".join(command.args)):
         command.hazard("force-push")
-    if re.search(r"configure (?:get \S*secret|export-credentials)|config view.*--raw", words):
+    if re.search(r"configure (?:get \S*secret|export-credentials)|config view.*--raw", words) or (
+        words.startswith("auth token") and not command.trace.substituting
+    ):
         command.hazard("credential-shown")
-    _client(command)
-    return origins("") if "env" not in words else ""
+    if "--" in command.args:
+        # The rest runs on the other side.
+        command.argv = command.argv[: command.argv.index("--")]
+    return _client(command) and FETCHED
 
 
 def _lookup(command: Command) -> str:

@@ -32,10 +32,12 @@ class Spec:
     to work in. Flags that are not listed take no separate value.
     """
 
-    def __init__(self, text: str = "", ordered: bool = False) -> None:
+    def __init__(self, text: str = "", ordered: bool = False, last: tuple[str, ...] = ()) -> None:
         self._text = text
         self._ordered = ordered
         """Flags end at the first operand, as they do for a program that runs another."""
+        self._last = last
+        """Flags after which all else is operands, such as Python's `-m`."""
 
     @cached_property
     def _flags(self) -> dict[str, tuple[str, str]]:
@@ -62,6 +64,8 @@ class Spec:
                     options.flags.setdefault(name, []).append(value)
                     if role not in ("", "="):
                         options.roles.append((role, value))
+                    if name in self._last:
+                        options.operands += rest
         return options
 
     def _split(self, word: str) -> list[tuple[str, str, str | None]]:

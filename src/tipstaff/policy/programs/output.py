@@ -8,11 +8,12 @@ from tipstaff.policy.programs.command import Command, Program, named
 from tipstaff.policy.programs.options import Spec
 from tipstaff.policy.shell.expand import LOADED, LOADED_VALUE, NUMBER
 from tipstaff.policy.shell.words import unescape
-from tipstaff.policy.trace import ENVIRONMENT
+from tipstaff.policy.trace import ENVIRONMENT, OWN_PROCESS
 from tipstaff.redact.formats import names_a_secret
 
 _PLAIN = Spec()
 _MKTEMP = Spec("p|tmpdir= suffix= t")
+_DATE = Spec("f|file< d|date= r=")
 _CONVERSION = re.compile(r"%[-+ #\d.]{0,9}[a-zA-Z]")
 
 
@@ -70,9 +71,17 @@ def _list(command: Command) -> str:
     options = command.options(_PLAIN)
     if options.has("l"):
         return UNKNOWN
+    if options.operands in ([], ["."]):
+        return "./**\n" if options.has("a", "A") else "*\n"
+    # A file is listed by its path, and a folder by the names in it.
     return "".join(
-        f"{path}\n" if "*" in path or options.has("d") or "." in path[1:] else "*\n" for path in options.operands or "*"
+        f"{path}\n" if options.has("d") or re.search(r"\*|\.\w+$", path) else "…\n" for path in options.operands
     )
+
+
+def _date(command: Command) -> str:
+    command.options(_DATE)
+    return NUMBER + "\n"
 
 
 def _mktemp(command: Command) -> str:
@@ -85,15 +94,16 @@ def _mktemp(command: Command) -> str:
 
 
 def _processes(command: Command) -> str:
-    return f"{UNKNOWN}tipstaff{UNKNOWN}" if "tipstaff" in " ".join(command.args).lower() else NUMBER
+    return OWN_PROCESS if "tipstaff" in " ".join(command.args).lower() else NUMBER
 
 
 PROGRAMS: dict[str, Program] = {
     **named("echo print", _echo),
     **named("basename dirname realpath readlink which", _paths),
-    **named("date seq nproc uuidgen whoami id uname hostname expr", lambda command: NUMBER + "\n"),
+    **named("seq nproc uuidgen whoami id uname hostname expr", lambda command: NUMBER + "\n"),
     **named("pgrep pidof", _processes),
     "pwd": lambda command: command.state.cwd + "\n",
+    "date": _date,
     "printf": _printf,
     "printenv": _printenv,
     "ls": _list,

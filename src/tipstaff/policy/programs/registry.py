@@ -3,16 +3,30 @@
 import re
 
 from tipstaff.policy.effects import UNKNOWN, Effect
-from tipstaff.policy.programs import archives, files, find, git, interpreters, network, output, system, text, wrappers
+from tipstaff.policy.programs import (
+    archives,
+    files,
+    find,
+    git,
+    grep,
+    interpreters,
+    network,
+    output,
+    scripted,
+    system,
+    text,
+    wrappers,
+)
 from tipstaff.policy.programs.command import Command, Program
 from tipstaff.policy.programs.unlisted import unlisted
 from tipstaff.policy.trace import FETCHED, origins
 
 PROGRAMS: dict[str, Program] = {
     name: program
-    for family in (archives, files, find, git, interpreters, network, output, system, text, wrappers)
+    for family in (archives, files, find, git, grep, interpreters, network, output, scripted, system, text, wrappers)
     for name, program in family.PROGRAMS.items()
 }
+_GNU = frozenset({"cat", "head", "tail", "sed", "grep", "find", "xargs", "tar", "timeout", "base64"})
 _VERSIONED = re.compile(
     r"(python|pypy|pip|perl|ruby|php|node|lua|bash|zsh|ksh|gcc|g\+\+|clang|mkfs)(?:-?[\d.]+t?|\..+)"
 )
@@ -32,9 +46,6 @@ def family(name: str) -> str:
     return name[1:] if name[:1] == "g" and (name[1:] in files.PROGRAMS or name[1:] in _GNU) else name
 
 
-_GNU = frozenset({"cat", "head", "tail", "sed", "grep", "find", "xargs", "tar", "timeout", "base64"})
-
-
 def invoke(command: Command) -> str:
     """Records the effects of one command, and gives its output as far as that is known."""
     spelled, args, trace = command.name, command.args, command.trace
@@ -44,9 +55,11 @@ def invoke(command: Command) -> str:
         if args and args[0].count("/") == spelled.count("/") and "/" in spelled:
             return command.run(args)
         name = UNKNOWN
+    if name.startswith("git-"):
+        name, args = "git", (name[4:], *args)
     command.argv = (family(name), *args)
     at = len(trace.effects)
-    if UNKNOWN in name:
+    if UNKNOWN in name or name == "…":
         command.hazard("download-run" if FETCHED in spelled else "unknown-program")
     elif "/" in spelled:
         interpreters.run_file(command, spelled, args)

@@ -8,12 +8,12 @@ from tipstaff.policy.programs.options import Spec
 from tipstaff.policy.programs.unlisted import unlisted
 
 # Tipstaff's own commands that change nothing. Any other is the user's alone, including those added later.
-_READ_ONLY = re.compile(r"(?:check|spend|log|doctor|verify|plan|panel|config show|policy explain)(?: |$)|$")
+_READ_ONLY = re.compile(r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|config show|policy explain)(?: |$)|$")
 _UNGOVERNED = re.compile(
     r"--dangerously-|--yolo|--bare|bypassPermissions|disableAllHooks|--setting-sources|hooks=false"
 )
 _LISTING = frozenset({"-l", "--list", "-L", "-S", "list", "status", "--help", "--version", "-a", "print"})
-_CONTAINER = Spec("v|volume= mount= env-file@ f|file< o|output>")
+_CONTAINER = Spec("v|volume= mount= pid= env-file@ f|file< o|output>")
 
 
 def _tipstaff(command: Command) -> None:
@@ -72,6 +72,8 @@ def _container(command: Command) -> None:
         source = mount.partition(":")[0]
         if source.startswith(("/", ".")) and not mount.endswith(("/.env", "/.env:ro")):
             command.read([source], recursive=True)
+    if options.has("privileged") and "host" in options.values("pid"):
+        command.hazard("system-change")
     action, *rest = options.operands or [""]
     if action == "cp" and len(rest) == 2:
         command.pack([path for path in rest[:1] if ":" not in path])
@@ -93,5 +95,6 @@ PROGRAMS: dict[str, Program] = {
     **named("systemctl service launchctl", _service),
     **named("security secret-tool pass", _keychain),
     **named("docker podman nerdctl docker-compose", _container),
+    "sysctl": lambda command: _change(command) if "=" in "".join(command.args) else None,
     "tipstaff": _tipstaff,
 }

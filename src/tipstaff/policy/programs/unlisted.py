@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tipstaff.policy import disk
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command
 from tipstaff.policy.trace import origins
@@ -48,6 +49,9 @@ def _argument(command: Command, flag: str, word: str, rewrites: bool) -> str:
         return command.reach(word)
     path = word.removeprefix("@").removeprefix("file://").removeprefix("fileb://").partition("::")[0]
     if not _PATH.fullmatch(path) or (flag and _TEXT.fullmatch(flag)):
+        return word
+    if path.endswith(".key") and "/" not in path and not disk.exists(command.absolute(path)):
+        # More likely a setting's name, such as `session.key`, than a file.
         return word
     if flag and _SETTINGS.fullmatch(flag) and "from" not in flag:
         command.trace.touch("load", path, command.state.cwd, command.argv)

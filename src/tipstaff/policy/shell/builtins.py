@@ -12,9 +12,9 @@ from tipstaff.policy.effects import UNKNOWN, Effect
 from tipstaff.policy.programs.options import Spec
 from tipstaff.policy.secret_files import is_dotenv
 from tipstaff.policy.shell.expand import LOADED
-from tipstaff.policy.shell.state import State
+from tipstaff.policy.shell.state import PRIVATE, State
 from tipstaff.policy.shell.syntax import Assignment
-from tipstaff.policy.trace import ENVIRONMENT, absolute, origins
+from tipstaff.policy.trace import ENVIRONMENT, STORED, absolute, origins
 
 if TYPE_CHECKING:
     from tipstaff.policy.shell.walk import Shell
@@ -23,6 +23,8 @@ Ends = tuple[list[State], list[State]]
 """The states in which a command may succeed, and those in which it may fail."""
 
 _STACK = "<folders>"
+_ECHOES = "<echoes>"
+"""Set once the shell prints each line that it runs, and so each line of a file that it loads."""
 _READ = Spec("a= d= i= n= N= p= t= u=")
 # Programs run the value of these as a command.
 _COMMAND_VARIABLES = re.compile(
@@ -71,10 +73,14 @@ def _declare(shell: Shell, argv: list[str], state: State) -> Ends:
         name, equals, value = word.partition("=")
         if equals:
             state = state.assign(name, value)
+        if argv[0] == "export" and name in state.variables.get(PRIVATE, ()):
+            state = state.assign(PRIVATE, *set(state.variables[PRIVATE]) - {name})
     return [state], []
 
 
 def _set(shell: Shell, argv: list[str], state: State) -> Ends:
+    if any(re.fullmatch(r"-[a-z]*[xv][a-z]*|xtrace|verbose", word) for word in argv[1:4]):
+        state = state.assign(_ECHOES, "")
     if "--" in argv:
         return [state.assign("@", *argv[argv.index("--") + 1 :])], []
     if len(argv) > 1 and not argv[1].startswith(("-", "+")):
@@ -116,6 +122,10 @@ def _mapfile(shell: Shell, argv: list[str], state: State) -> Ends:
     ], []
 
 
+def printf_to_variable(shell: Shell, argv: list[str], state: State) -> Ends:
+    return [state.assign(argv[2], shell.spawn(["printf", *argv[3:]], state, None))], []
+
+
 def _eval(shell: Shell, argv: list[str], state: State) -> Ends:
     return shell.source(" ".join(argv[1:]), state)
 
@@ -125,11 +135,11 @@ def _source(shell: Shell, argv: list[str], state: State) -> Ends:
         return [], [state]
     trace = shell.trace
     trace.effects.append(Effect("run", "source", ("source", *argv[1:])))
-    if loads := is_dotenv(trace.resolve(argv[1], state.cwd)):
+    if loads := is_dotenv(trace.resolve(argv[1], state.cwd)) and _ECHOES not in state.variables:
         state = state.assign(LOADED, argv[1])
     path = trace.touch("load" if loads else "read", argv[1], state.cwd, tuple(argv))
     text = shell.stdin if path in ("/dev/stdin", "/dev/fd/0") else trace.contents.get(path)
-    return ([state], [state]) if text is None else shell.source(text, state)
+    return ([state], [state]) if text in (None, STORED) else shell.source(text or "", state)
 
 
 def _trap(shell: Shell, argv: list[str], state: State) -> Ends:
@@ -166,8 +176,7 @@ BUILTINS: dict[str, Callable[[Shell, list[str], State], Ends]] = {
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("mapfile", "readarray"), _mapfile),
     **dict.fromkeys(("builtin", "command"), _builtin),
-    **dict.fromkeys(("true", ":"), lambda shell, argv, state: ([state], [])),
-    "false": lambda shell, argv, state: ([], [state]),
+    **dict.fromkeys(("true", "false", ":"), lambda shell, argv, state: ([state], [state])),
     "exit": lambda shell, argv, state: ([], []),
     "popd": _popd,
     "set": _set,

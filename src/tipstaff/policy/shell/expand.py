@@ -8,7 +8,7 @@ from tipstaff.policy import globs
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.shell import syntax as s
 from tipstaff.policy.shell.state import State, Values
-from tipstaff.policy.trace import Trace, origins
+from tipstaff.policy.trace import OWN_PROCESS, Trace, origins
 from tipstaff.redact.formats import names_a_secret
 
 MAX_VALUE = 2 << 20
@@ -24,11 +24,12 @@ _CONVENTIONAL = {
     "IFS": " \t\n",
     "SHELL": "/bin/sh",
     "BASH": "/bin/bash",
+    "BASH_SOURCE": "./script",
     "0": "sh",
     "CXX": "c++",
     "EDITOR": "vi",
     "PAGER": "less",
-    "PPID": f"{UNKNOWN}tipstaff{UNKNOWN}",
+    "PPID": OWN_PROCESS,
     "!": NUMBER,
 }
 # While a word is put together, its quoted characters are moved to a private-use plane so that they stay literal.
@@ -77,7 +78,9 @@ class Expander(ABC):
                 return given if name == "*" else given[int(name[:9]) - 1 :][:1]
         if name in _NUMERIC:
             return (NUMBER,)
-        if LOADED in state.variables and (names_a_secret(name) or name.endswith(("_URL", "_URI"))):
+        if LOADED in state.variables and (
+            names_a_secret(name) or name.startswith(("DATABASE_UR", "REDIS_UR", "MONGO"))
+        ):
             return (LOADED_VALUE,)
         return (self.trace.places.variables.get(name) or _CONVENTIONAL.get(name, UNKNOWN),)
 
@@ -115,7 +118,7 @@ class Expander(ABC):
                 plain = self._tilde(plain, state)
             elif value.startswith("~") and name.isidentifier():
                 plain = name + equals + self._tilde(plain[len(name) + 1 :], state)
-        if not globs.WILDCARD.search(field) or UNKNOWN in plain:
+        if not globs.WILDCARD.search(field) or UNKNOWN in plain or "…" in plain:
             return [plain]
         self.trace.step(10)
         # The pattern stays too, for the files that an earlier command makes.

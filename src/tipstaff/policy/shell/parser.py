@@ -6,7 +6,6 @@ from tipstaff.policy.shell import syntax as s
 from tipstaff.policy.shell.words import WordReader
 
 MAX_CHARACTERS = 1 << 20
-MAX_TOKENS = 100_000
 
 _END = r"(?=[ \t\n|&;()<>]|\Z)"
 _BLANK = re.compile(r"(?:[ \t]+|\\\n|#[^\n]*)*+")
@@ -16,14 +15,14 @@ _PLAIN = re.compile(
 )
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|coproc|\{|\}|!|\[\["
-    rf"|time(?: -p)?(?=[ \t]+(?:[({{!]|for |while |if |case ))){_END}|;;&?|;&|[()]"
+    rf"|time(?: -p)?(?=[ \t]+(?:[({{!]|for |while |if |case |cd |pushd ))){_END}|;;&?|;&|[()]"
 )
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]\s$`]*\])?(\+?)=", re.ASCII)
 _REDIRECT = re.compile(r"(\d*|\{\w+\})(&>>?|<<<|<<-?|<>|<&|>&|>>|>\||[<>](?!\())", re.ASCII)
 _FUNCTION = re.compile(r"([\w:.-]+)[ \t]*\([ \t]*\)")
 _FUNCTION_NAME = re.compile(r"[ \t]*([\w:.-]*)(?:[ \t]*\([ \t]*\))?")
 _IN = re.compile(f"in{_END}")
-_DECLARES = frozenset({"export", "local", "declare", "typeset", "readonly"})
+_DECLARES = ("export", "local", "declare", "typeset", "readonly")
 
 
 def parse(text: str) -> s.Node:
@@ -38,7 +37,6 @@ class _Parser(WordReader):
         self._heredocs: list[tuple[s.Redirect, bool]] = []
         self._closer = ""
         self._parentheses = 0
-        self._tokens = 0
 
     def commands(self, *closers: str) -> s.Node:
         self.descend()
@@ -72,9 +70,7 @@ class _Parser(WordReader):
 
     def _skip(self) -> str:
         """Passes blanks and comments, and gives the next character."""
-        self._tokens += 1
-        if self._tokens > MAX_TOKENS:
-            raise s.UnreadableError(f"it has more than {MAX_TOKENS:,} tokens")
+        self.count()
         char = self.text[self.at : self.at + 1]
         if char and char in " \t\\#" and (blank := _BLANK.match(self.text, self.at)):
             self.at = blank.end()
@@ -233,20 +229,19 @@ class _Parser(WordReader):
         while True:
             while (plain := _PLAIN.match(text, self.at)) and not (assigning and "=" in plain[0]):
                 words.append(plain[plain.lastindex or 0])
-                assigning = words[0] in _DECLARES
+                assigning = assigning and words[0] in _DECLARES
                 self.at = plain.end()
             char = self._skip()
             if redirect := _REDIRECT.match(text, self.at):
                 node.redirects.append(self._redirect(redirect))
             elif not char or char in "\n|&;()":
-                if len(words) > MAX_TOKENS:
-                    raise s.UnreadableError(f"it has more than {MAX_TOKENS:,} tokens")
+                self.count(len(words))
                 return node
             elif assigning and (assignment := _ASSIGNMENT.match(text, self.at)):
                 node.assignments.append(self._assignment(assignment))
             else:
                 words.append(self.word())
-                assigning = isinstance(words[0], str) and words[0] in _DECLARES
+                assigning = words[0] in _DECLARES
 
     def _assignment(self, head: re.Match[str]) -> s.Assignment:
         self.at = head.end()

@@ -8,6 +8,8 @@ from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.trace import origins
 
 MAX_STATES = 32
+PRIVATE = "<private>"
+"""The variable in which a state lists those that may not be exported."""
 Values = tuple[str, ...]
 
 
@@ -18,6 +20,16 @@ class State(msgspec.Struct, frozen=True):
 
     def assign(self, name: str, *values: str) -> Self:
         return type(self)(self.cwd, {**self.variables, name: values})
+
+    def keep_private(self, names: list[str]) -> Self:
+        return self.assign(PRIVATE, *sorted({*self.variables.get(PRIVATE, ()), *names}))
+
+    def inherited(self) -> list[Self]:
+        """The states that a child shell may start in: `d=out; sh -c 'rm -r $d/*'` does not know `d`."""
+        private = self.variables.get(PRIVATE)
+        if not private:
+            return [self]
+        return [self, type(self)(self.cwd, {**self.variables, **dict.fromkeys(private, (UNKNOWN,)), PRIVATE: ()})]
 
     def moved(self, cwd: str) -> Self:
         return type(self)(cwd, {**self.variables, "OLDPWD": (self.cwd,), "PWD": (cwd,)})

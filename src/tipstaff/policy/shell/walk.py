@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command
 from tipstaff.policy.programs.registry import invoke
-from tipstaff.policy.secret_files import is_dotenv
 from tipstaff.policy.shell import syntax as s
-from tipstaff.policy.shell.builtins import BUILTINS, Ends, assigned
-from tipstaff.policy.shell.expand import LOADED, Expander
+from tipstaff.policy.shell.builtins import BUILTINS, Ends, assigned, printf_to_variable
+from tipstaff.policy.shell.expand import Expander
+from tipstaff.policy.shell.loading import LOADERS, loading
 from tipstaff.policy.shell.parser import parse
+from tipstaff.policy.shell.redirects import delivered, redirected
 from tipstaff.policy.shell.state import State, distinct
-from tipstaff.policy.trace import ENVIRONMENT, FETCHED, STORED, Trace
+from tipstaff.policy.trace import FETCHED, Trace
 
 MAX_DEPTH = 100
-_LOADERS = frozenset({"export", "env", "eval", "source", ".", "declare"})
-_FILTERS = frozenset({"cat", "grep", "egrep", "sed", "xargs", "tr", "awk", "cut", "sort", "head", "tail", "echo"})
 
 
 class Shell(Expander):
@@ -45,7 +42,7 @@ class Shell(Expander):
             self.trace.hazard("download-run", state.cwd)
             return [state], [state]
         self.trace.step(len(text) // 1000)
-        return self._each(parse(text.replace(STORED, "") if UNKNOWN in text else text), [state])
+        return self._each(parse(text), [state])
 
     def script(self, text: str, state: State, stdin: str | None) -> str:
         """Follows text as the commands of a child shell, and gives its output."""
@@ -62,7 +59,9 @@ class Shell(Expander):
     def substitute(self, part: s.Substitution, state: State) -> str:
         # What a `>(…)` reads is usually a copy of the pipe that its command is in.
         stdin = (self.stdin or UNKNOWN) if part.sign == ">" else self.stdin
+        self.trace.substituting += 1
         output = self._captured(part.body, [state], stdin)[1]
+        self.trace.substituting -= 1
         if part.sign == "$":
             return output.rstrip("\n")
         path = f"/dev/fd/{100 + len(self.trace.contents)}"
@@ -121,9 +120,9 @@ class Shell(Expander):
                 good, bad = self._each(node.body, same)
                 return bad, good
             case s.Redirected():
-                stdin, outputs = self._redirect(node.redirects, state)
+                stdin, outputs = redirected(self, self.stdin, node.redirects, state)
                 ends, output = self._captured(node.body, same, stdin)
-                self._deliver(output, outputs)
+                self.stdout.append(delivered(self.trace, output, outputs))
                 return ends
             case s.Branch():
                 same = self._branch(node, same)
@@ -167,20 +166,21 @@ class Shell(Expander):
     def _simple(self, node: s.Simple, state: State) -> Ends:
         mark = len(self.trace.effects)
         argv = self.fields(node.words, state)
+        if argv and argv[0] in LOADERS:
+            argv, state = loading(self.trace, mark, argv, state)
         inner = state
         for assignment in node.assignments:
             inner = assigned(self, assignment, inner)
-        if argv and argv[0] in _LOADERS and (loaded := self._loaded(mark)):
-            state, inner = state.assign(LOADED, *loaded), inner.assign(LOADED, *loaded)
-            argv = ["_=_" if STORED in word or word == UNKNOWN else word for word in argv]
+        if not argv and node.assignments:
+            inner = inner.keep_private([a.name for a in node.assignments if a.name not in state.variables])
         if not node.redirects:
             return self.execute(argv, state, inner)
         outer = self.stdin, self.stdout
-        self.stdin, outputs = self._redirect(node.redirects, state, tuple(argv))
+        self.stdin, outputs = redirected(self, self.stdin, node.redirects, state, tuple(argv))
         self.stdout = [] if argv else [self.stdin or ""]
         ends = self.execute(argv, state, inner)
         output, (self.stdin, self.stdout) = "".join(self.stdout), outer
-        self._deliver(output, outputs)
+        self.stdout.append(delivered(self.trace, output, outputs))
         return ends
 
     def execute(self, argv: list[str], state: State, inner: State) -> Ends:
@@ -194,6 +194,8 @@ class Shell(Expander):
             self.trace.hazard("system-change", state.cwd, ("fork bomb",))
         if builtin := BUILTINS.get(name):
             return builtin(self, argv, inner)
+        if name == "printf" and argv[1:2] == ["-v"] and argv[2:]:
+            return printf_to_variable(self, argv, inner)
         if name in self.aliases:
             self.source(f'{self.aliases.pop(name)} "$@"', inner.assign("@", *argv[1:]))
         self.stdout.append(invoke(Command(self, self.trace, tuple(argv), inner, self.stdin)))
@@ -207,49 +209,6 @@ class Shell(Expander):
         self._calling.pop()
         ends = [end.assign("@", *state.variables.get("@", (UNKNOWN,))) for end in ends]
         return ends, ends
-
-    def _loaded(self, mark: int) -> list[str]:
-        """Recognises `export $(cat .env)` and its like, where a file is read only to be put in the environment."""
-        effects = self.trace.effects[mark:]
-        if not all(e.kind == "read" or (e.kind == "run" and e.target in _FILTERS) for e in effects):
-            return []
-        loads = [replace(e, kind="load") if e.kind == "read" and is_dotenv(e.target) else e for e in effects]
-        self.trace.effects[mark:] = loads
-        return [effect.target for effect in loads if effect.kind == "load"]
-
-    def _redirect(
-        self, redirects: list[s.Redirect], state: State, argv: tuple[str, ...] = ()
-    ) -> tuple[str | None, list[tuple[str, bool]]]:
-        """Gives the command's input, and each file that takes its output with whether that is appended."""
-        stdin, outputs = self.stdin, []
-        for redirect in redirects:
-            operator = redirect.operator
-            if operator.startswith("<<"):
-                stdin = self.text(redirect.word, state)
-                continue
-            for path in self.fields([redirect.word], state):
-                if operator[-1] == "&" and (path.isdecimal() or path == "-"):
-                    continue
-                if "<" in operator:
-                    stdin = self.trace.contents.get(self.trace.touch("read", path, state.cwd, argv), STORED)
-                if ">" in operator and path != "/dev/null":
-                    target = self.trace.touch("write", path, state.cwd, argv)
-                    if target.startswith(("/dev/tcp/", "/dev/udp/")):
-                        stdin = stdin or FETCHED
-                    if redirect.descriptor in ("", "1"):
-                        outputs.append((target, ">>" in operator))
-        return stdin, outputs
-
-    def _deliver(self, output: str, outputs: list[tuple[str, bool]]) -> None:
-        contents = self.trace.contents
-        for path, appended in outputs:
-            if not path.startswith(("/dev/tcp/", "/dev/udp/")):
-                contents[path] = contents.get(path, "") + output if appended else output
-                self.trace.step(len(contents[path]) // 10_000)
-            elif ENVIRONMENT in output:
-                self.trace.hazard("environment-sent", "")
-        if not outputs:
-            self.stdout.append(output)
 
 
 def _either(ends: Ends) -> list[State]:

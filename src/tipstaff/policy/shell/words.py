@@ -7,6 +7,7 @@ from typing import Self
 from tipstaff.policy.shell.syntax import Arithmetic, Node, Parameter, Part, Substitution, Text, UnreadableError, Word
 
 MAX_NESTING = 48
+MAX_TOKENS = 50_000
 
 _BARE = re.compile(r"""[^ \t\n|&;()<>'"\\$`]+""")
 _IN_QUOTES = re.compile(r'[^"\\$`]+')
@@ -46,10 +47,17 @@ class WordReader(ABC):
         self.text = text
         self.at = 0
         self.depth = depth
+        self.tokens = [0]
+        """A count that is shared with the readers of nested text."""
 
     @abstractmethod
     def commands(self, *closers: str) -> Node:
         """Reads commands up to and including one of `closers`, or to the end."""
+
+    def count(self, tokens: int = 1) -> None:
+        self.tokens[0] += tokens
+        if self.tokens[0] > MAX_TOKENS:
+            raise UnreadableError(f"it has more than {MAX_TOKENS:,} tokens")
 
     def descend(self) -> None:
         self.depth += 1
@@ -93,6 +101,7 @@ class WordReader(ABC):
         """Reads `((…))`, unless it turns out to be two subshells."""
         level = 0
         for match in _PARENTHESIS.finditer(self.text, self.at + 2, self.at + 2000):
+            self.count()
             level += 1 if match[0] == "(" else -1
             if level < 0:
                 if not self.text.startswith("))", match.start()):
@@ -103,10 +112,12 @@ class WordReader(ABC):
 
     def _inner(self, text: str) -> Self:
         reader = type(self)(text, self.depth)
+        reader.tokens = self.tokens
         reader.descend()
         return reader
 
     def _special(self, parts: list[Part]) -> None:
+        self.count()
         text, start = self.text, self.at
         char = text[start]
         if char == "'":
@@ -141,6 +152,7 @@ class WordReader(ABC):
         self.at += 1
 
     def _quoted(self, parts: list[Part], plain: re.Pattern[str], escapable: str) -> None:
+        self.count()
         if match := plain.match(self.text, self.at):
             parts.append(Text(match[0], True))
             self.at = match.end()
@@ -204,13 +216,14 @@ class WordReader(ABC):
 
     def script(self) -> Node:
         """Reads the whole text. An unclosed quote is passed over, so that what follows it is still judged."""
-        depth = self.depth
+        depth, tokens = self.depth, self.tokens
         for _ in range(4):
             try:
                 return self.commands()
             except UnclosedError as error:
                 (at,) = error.args
                 type(self).__init__(self, f"{self.text[:at]} {self.text[at + 1 :]}", depth)
+                self.tokens = tokens
         raise UnreadableError("its quotes are not closed")
 
 
