@@ -1,13 +1,14 @@
 PYTHON ?= python3
 UV ?= .tools/uv
 BIN := .venv/bin
+HOSTS := tests/hosts/programs
 
-.PHONY: demo test lint install
+.PHONY: demo test hosts lint install
 
 demo: install
 	$(BIN)/tipstaff demo --keep .demo
 
-test: lint
+test: lint hosts
 	$(BIN)/pytest -n 2
 
 lint: install
@@ -18,6 +19,13 @@ lint: install
 
 install: $(filter .tools/%,$(UV))
 	$(UV) sync --quiet --compile-bytecode --locked --all-extras --python $(PYTHON)
+
+# Without npm, the tests that run Claude Code and Codex are skipped.
+hosts: $(if $(shell command -v npm),$(HOSTS)/node_modules/.package-lock.json)
+
+$(HOSTS)/node_modules/.package-lock.json: $(HOSTS)/package.json
+	cd $(HOSTS) && npm install --include=dev --no-package-lock --no-audit --no-fund
+	touch $@
 
 .tools/uv:
 	$(PYTHON) scripts/get_uv.py $@

@@ -1,0 +1,1 @@
+"""Claude Code: its settings, its launch under a run, and its lasting set-up."""
