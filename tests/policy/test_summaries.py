@@ -13,6 +13,7 @@ from tipstaff.policy.calls import ToolCall, summary
         ("bash", {"command": "echo 'PRIVATE' too > a; echo done"}, "echo … > a; echo done"),
         ("bash", {"command": "python -c 'PRIVATE' && tee a <<< PRIVATE"}, "python -c … && tee a <<< …"),
         ("bash", {"command": "git commit -m 'one\nPRIVATE'"}, "git commit -m '…'"),
+        ("bash", {"command": "sed -i '1a don\\'t PRIVATE\nPRIVATE' a"}, "sed -i …"),
         ("shell", {"command": ["bash", "-lc", "ls -l"]}, "ls -l"),
         ("shell", {"command": ["apply_patch", "*** Add File: a\n+PRIVATE"]}, "apply_patch …"),
         ("Write", {"file_path": "a.py", "content": "PRIVATE"}, "a.py"),

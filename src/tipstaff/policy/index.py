@@ -143,10 +143,10 @@ class _Shelf:
             rules += folder.rules
         else:
             rules += folder.below if whole else ()
-        if self._names or self._extensions:
+        if not self._names.keys().isdisjoint(names):
+            rules += [rule for name in names for rule in self._names.get(name, ())]
+        if self._extensions:
             for name in names:
-                if name in self._names:
-                    rules += self._names[name]
                 if "." in name:
                     rules += self._extensions.get(name.rpartition(".")[2], ())
         return rules

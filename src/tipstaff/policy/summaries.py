@@ -13,6 +13,7 @@ _WINDOW = 2000
 
 _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?['"]?([^\s'"<;|&)]+)['"]?""")
 _QUOTED = r"""\$?'[^']*+'?|"(?:[^"\\]|\\.)*+"?"""
+_BALANCED = re.compile(r"""(?:[^'"\\]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")*+""", re.DOTALL)
 _WORD = rf"""(?:{_QUOTED}|\\.|[^\s'"|;&<>\\])++"""
 # Text that is printed into a file or a pipe, inline code, and whatever runs over several lines.
 _CONTENT = re.compile(
@@ -56,7 +57,11 @@ def _command(text: str) -> str:
         text = text[1:]
     if len(kept) > _WINDOW:
         kept = kept[:_WINDOW] + "…"
-    return re.sub(r"\s*\n\s*", "; ", _CONTENT.sub(_elided, kept).strip())
+    line = re.sub(r"\s*\n\s*", "; ", _CONTENT.sub(_elided, kept).strip())
+    if not _BALANCED.fullmatch(kept) and "…" in line:
+        # Where the quotes do not pair up, there is no telling where the content ends.
+        return line[: line.index("…") + 1]
+    return line
 
 
 def _elided(match: re.Match[str]) -> str:

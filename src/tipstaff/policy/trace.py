@@ -63,7 +63,7 @@ class Trace:
             # The branches of a substitution each gave a line, and any one of them may be the path.
             return [self.touch(kind, line, cwd, argv, recursive, mild) for line in path.split("\n")][-1]
         full = absolute(path.rstrip("\r"), cwd)
-        if full.startswith("/dev/") and (socket := _SOCKET.match(full)):
+        if "/dev/" in full and (socket := _SOCKET.match(full)):
             self.reach(socket[1], argv)
             self.uploads = True
             self.contents[full] = FETCHED
