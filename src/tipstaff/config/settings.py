@@ -4,9 +4,12 @@ from typing import Self
 
 from tipstaff.config.approvals import Approvals
 from tipstaff.config.budgets import Budget, Gateway
+from tipstaff.config.checks import Verify
+from tipstaff.config.delegation import Delegation
 from tipstaff.config.errors import nearest
 from tipstaff.config.hosts import Hosts
 from tipstaff.config.ledger import Ledger
+from tipstaff.config.memory import Memory
 from tipstaff.config.models import Model, Provider
 from tipstaff.config.policy import Policy
 from tipstaff.config.profiles import ProfileName, at_least_as_tight
@@ -27,8 +30,11 @@ class Settings(Section, frozen=True, kw_only=True):
     server: Server = Server()
     ledger: Ledger = Ledger()
     policy: Policy = Policy()
+    delegation: Delegation = Delegation()
+    verify: Verify = Verify()
     approvals: Approvals = Approvals()
     sandbox: Sandbox = Sandbox()
+    memory: Memory = Memory()
     hosts: Hosts = Hosts()
 
     def __post_init__(self) -> None:

@@ -130,6 +130,46 @@ class ApprovalForgotten(Record, tag="approval.forgotten"):
     grant: str
 
 
+class CheckFinished(Record, tag="check.finished"):
+    task: str
+    attempt: int
+    type: str
+    status: str
+    check: str
+    """The hash of its definition."""
+    subject: str
+    """The hash of what it checked."""
+    tests: int | None = None
+
+
+class TaskJudged(Record, tag="task.judged"):
+    task: str
+    attempt: int
+    verified: bool
+    sent_back: bool
+    tampering: tuple[str, ...] = ()
+    """The rules by which a pass would not count."""
+    session: str | None = None
+
+
+class NoteAdded(Record, tag="note.added"):
+    """The note's id is this record's sequence number."""
+
+    scope: str
+
+
+class NoteForgotten(Record, tag="note.forgotten"):
+    note: int
+
+
+class MemorySelected(Record, tag="memory.selected"):
+    notes: tuple[int, ...]
+    from_providers: int
+    dropped: int
+    tokens: int
+    session: str | None = None
+
+
 class DetailsErased(Record, tag="details.erased"):
     count: int
 

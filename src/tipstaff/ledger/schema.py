@@ -90,4 +90,16 @@ MIGRATIONS: list[list[str]] = [
             principal TEXT NOT NULL, event TEXT NOT NULL, was TEXT, became TEXT, reason TEXT,
             PRIMARY KEY (resource, seq))""",
     ],
+    [
+        """CREATE TABLE notes (
+            org TEXT NOT NULL, id BIGINT NOT NULL, project TEXT NOT NULL, session TEXT NOT NULL, task TEXT NOT NULL,
+            shelf TEXT NOT NULL, slot BIGINT NOT NULL, confidence DOUBLE PRECISION NOT NULL, pinned BIGINT NOT NULL,
+            terms BIGINT NOT NULL, created BIGINT NOT NULL, PRIMARY KEY (org, shelf, slot)) {keyed}""",
+        "CREATE UNIQUE INDEX notes_by_id ON notes (org, id)",
+        # Not keyed: rows that are only appended never move, so overwriting one leaves no copy of it behind.
+        "CREATE TABLE note_texts (org TEXT NOT NULL, id BIGINT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (org, id))",
+        """CREATE TABLE note_terms (
+            org TEXT NOT NULL, shelf TEXT NOT NULL, term BIGINT NOT NULL, block BIGINT NOT NULL, notes BIGINT NOT NULL,
+            bits BYTEA NOT NULL, PRIMARY KEY (org, shelf, term, block)) {keyed}""",
+    ],
 ]
