@@ -57,12 +57,12 @@ class Action(NamedTuple):
 
     name: str
     capability: Capability
-    effect: Literal["use", "read", "write", "reveal", "erase", "manage"] = "use"
+    effect: Literal["use", "read", "write", "resolve", "reveal", "erase", "manage"] = "use"
     """What it does to its targets.
 
     `read` may cross the boundary to a public resource. `write` to a public one needs `create_public_benchmark`.
     `reveal` must also satisfy the evidence's tier. `erase` shows nothing, so it reaches what the caller cannot see.
-    `manage` needs all that the key or member holds.
+    `resolve` is a write for the parties to an escalation. `manage` needs all that the key or member holds.
     """
     proofs: tuple[Proof, ...] = ("key", "run", "session")
 

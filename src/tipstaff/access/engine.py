@@ -59,7 +59,7 @@ def _capability(caller: Caller, ask: Ask, now: int) -> Denial | None:
     if action.capability not in held:
         return _lacking(action.capability)
     for target in ask.targets:
-        if action.effect in ("write", "erase") and target.visibility in PUBLIC:
+        if action.effect in ("write", "resolve", "erase") and target.visibility in PUBLIC:
             if "create_public_benchmark" not in held:
                 return _lacking("create_public_benchmark")
         elif action.effect == "reveal" and target.tier and target.tier.sensitivity == "founder_only":
@@ -92,6 +92,8 @@ def _visibility(caller: Caller, ask: Ask, now: int) -> Denial | None:
 def _escalation(caller: Caller, ask: Ask, now: int) -> Denial | None:
     for target in ask.targets:
         if ask.action.effect != "erase" and _escalated_away(caller, target):
+            return denials.OUTSIDE_ESCALATION
+        if ask.action.effect == "resolve" and not _is_party(caller, target, target.owner):
             return denials.OUTSIDE_ESCALATION
         tier = target.tier if ask.action.effect == "reveal" else None
         if tier and tier.sensitivity == "escalation_only" and not _is_party(caller, target, tier.author):

@@ -35,6 +35,10 @@ class Caller(NamedTuple):
     memberships: frozenset[str] = frozenset()
     """The investigations that they are in, and the resources that are escalated to them."""
 
+    @property
+    def member(self) -> str | None:
+        return None if self.principal == self.key or self.proof == "run" else self.principal
+
 
 class Tier(NamedTuple):
     """What guards one piece of evidence, beyond its resource's visibility."""

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+MAX_RPM = 10**9
 MINUTE = 60_000_000
 _SECOND = 1_000_000
 

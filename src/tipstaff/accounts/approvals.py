@@ -1,6 +1,7 @@
 """Questions that wait for a person, and the answers that they asked to have remembered."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -63,16 +64,17 @@ def waiting(store: Store, org: str | None = None) -> list[Question]:
 
 
 def give_answer(store: Store, question: Question, answer: Answer) -> None:
-    def record(book: Book) -> None:
-        statement = "UPDATE questions SET answer = ? WHERE id = ? AND answer IS NULL RETURNING 1"
-        if not list(book.sql.execute(statement, (answer, question.id))):
-            raise InputError(f"call {question.id} is no longer waiting")
-        book.append(ApprovalAnswered(question.decision, answer), question.run)
-        if answer == "always":
-            rows = [(key, book.org, question.workspace, reason) for key, reason in question.reasons.items()]
-            book.sql.executemany("INSERT INTO grants VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+    store.write_now(question.org, partial(record_answer, question, answer))
 
-    store.write_now(question.org, record)
+
+def record_answer(question: Question, answer: Answer, book: Book) -> None:
+    statement = "UPDATE questions SET answer = ? WHERE id = ? AND answer IS NULL RETURNING 1"
+    if not list(book.sql.execute(statement, (answer, question.id))):
+        raise InputError(f"call {question.id} is no longer waiting")
+    book.append(ApprovalAnswered(question.decision, answer), question.run)
+    if answer == "always":
+        rows = [(key, book.org, question.workspace, reason) for key, reason in question.reasons.items()]
+        book.sql.executemany("INSERT INTO grants VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
 def granted(store: Store, org: str, keys: Collection[str]) -> set[str]:

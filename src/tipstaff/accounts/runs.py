@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from tipstaff.accounts.tokens import RUN_PREFIX, Standing, new_id, new_token, token_hash
+from tipstaff.accounts.standing import Standing
+from tipstaff.accounts.tokens import RUN_PREFIX, new_id, new_token, token_hash
 from tipstaff.config.errors import InputError
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.labels import label

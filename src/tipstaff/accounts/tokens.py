@@ -1,14 +1,22 @@
-"""Keys and run tokens: made at random, stored only as hashes, and checked again by every admission."""
+"""Keys, run tokens and login tokens: made at random, and stored only as hashes."""
 
 import hashlib
 import secrets
+from typing import NamedTuple
 
-from tipstaff.ledger.book import Book
 from tipstaff.ledger.store import Store
 from tipstaff.spend.budgets import Payer
 
-KEY_PREFIX, RUN_PREFIX = "tsk-", "tsr-"
-_MAX_CACHED = 10_000
+KEY_PREFIX, RUN_PREFIX, LOGIN_PREFIX = "tsk-", "tsr-", "tsl-"
+
+
+class Credential(NamedTuple):
+    """The rows that a token was issued for."""
+
+    org: str
+    key: str | None = None
+    run: str | None = None
+    login: str | None = None
 
 
 def new_token(prefix: str) -> str:
@@ -25,7 +33,7 @@ def token_hash(token: str) -> str:
 
 
 def payer_of(store: Store, token: str) -> Payer | None:
-    """Whom a token was issued to, which never changes. `Standing` says whether it is still good."""
+    """Whom a token was issued to, which never changes. The access engine says whether it is still good."""
     if token.startswith(RUN_PREFIX):
         rows = store.read("SELECT org, key, id FROM runs WHERE hash = ?", (token_hash(token),))
     else:
@@ -33,30 +41,10 @@ def payer_of(store: Store, token: str) -> Payer | None:
     return Payer(*rows[0]) if rows else None
 
 
-class Standing:
-    """Which payers may still make calls: their key is not revoked and their run has not ended."""
-
-    def __init__(self, book: Book) -> None:
-        self._book = book
-        self._good: set[Payer] = set()
-
-    def is_good(self, payer: Payer) -> bool:
-        if payer in self._good:
-            return True
-        lapsed = self._book.sql.execute(
-            "SELECT 1 FROM keys WHERE id = ? AND revoked IS NOT NULL "
-            "UNION ALL SELECT 1 FROM runs WHERE id = ? AND ended IS NOT NULL",
-            (payer.key, payer.run),
-        )
-        if list(lapsed):
-            return False
-        if len(self._good) >= _MAX_CACHED:
-            self.forget()
-        self._good.add(payer)
-        return True
-
-    def forget(self) -> None:
-        self._good.clear()
-
-    def flush(self) -> None:
-        """Nothing is written back."""
+def credential_of(store: Store, token: str) -> Credential | None:
+    """As `payer_of`, for every kind of token."""
+    if token.startswith(LOGIN_PREFIX):
+        rows = store.read("SELECT org, key, id FROM logins WHERE hash = ?", (token_hash(token),))
+        return Credential(rows[0][0], rows[0][1], login=rows[0][2]) if rows else None
+    payer = payer_of(store, token)
+    return Credential(*payer) if payer else None

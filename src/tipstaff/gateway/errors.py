@@ -6,7 +6,7 @@ from aiohttp import web
 from tipstaff.config.models import Protocol
 from tipstaff.spend.refusal import Refusal
 
-_STATUS = {"request": 400, "key": 401, "money": 402, "policy": 403}
+_STATUS = {"request": 400, "key": 401, "money": 402, "policy": 403, "rate": 429, "unavailable": 503}
 _TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -14,6 +14,7 @@ _TYPES = {
     403: "permission_error",
     404: "not_found_error",
     413: "request_too_large",
+    429: "rate_limit_error",
     504: "timeout_error",
 }
 
@@ -31,7 +32,10 @@ def error_response(protocol: Protocol, status: int, code: str, message: str) -> 
 
 
 def refusal_response(protocol: Protocol, refusal: Refusal) -> web.Response:
-    return error_response(protocol, _STATUS[refusal.ground], refusal.rule, str(refusal))
+    response = error_response(protocol, _STATUS[refusal.ground], refusal.rule, str(refusal))
+    if refusal.retry_seconds:
+        response.headers["Retry-After"] = str(refusal.retry_seconds)
+    return response
 
 
 def error_event(protocol: Protocol, status: int, code: str, message: str) -> bytes:

@@ -18,7 +18,7 @@ from tipstaff.gateway.exchange import Exchange
 from tipstaff.gateway.history import History
 from tipstaff.gateway.listing import model_listing
 from tipstaff.gateway.upstream import Upstream
-from tipstaff.governor.admission import LAPSED, Admission
+from tipstaff.governor.admission import Admission
 from tipstaff.governor.meter import Meter
 from tipstaff.spend.budgets import Payer
 from tipstaff.spend.catalog import Route
@@ -106,7 +106,7 @@ class Gateway:
             outcome = await self._admit(call, route)
             if isinstance(outcome, Refusal):
                 refusal = refusal or outcome
-                if outcome.ground == "key":
+                if outcome.ground in ("key", "rate"):
                     break
                 continue
             response = await self._exchange(request, call, outcome)
@@ -152,9 +152,10 @@ class Gateway:
 
     async def _list_models(self, request: web.Request, payer: Payer) -> web.StreamResponse:
         protocol = _protocol_of(request)
-        if not await self._meter.in_good_standing(payer):
-            return refusal_response(protocol, LAPSED)
-        return model_listing(protocol, self._meter.catalog.names(), request.match_info["name"].removeprefix("/"))
+        models = await self._meter.models(payer)
+        if isinstance(models, Refusal):
+            return refusal_response(protocol, models)
+        return model_listing(protocol, models, request.match_info["name"].removeprefix("/"))
 
     async def _refuse_path(self, request: web.Request, payer: Payer) -> web.StreamResponse:
         return refusal_response(_protocol_of(request), _UNPRICED)

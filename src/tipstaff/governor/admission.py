@@ -1,9 +1,16 @@
-"""The transaction that lets a model call go ahead: check the payer, fit the budgets, hold the money, record it."""
+"""The transaction that lets a model call go ahead: decide access, fit the budgets, hold the money, record it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from tipstaff.accounts.tokens import Standing
+from tipstaff.access.capabilities import CALL_MODEL, LIST_MODELS
+from tipstaff.access.denials import Denial
+from tipstaff.access.engine import decide
+from tipstaff.access.facts import Ask, Caller
+from tipstaff.access.limits import Limits
+from tipstaff.accounts.guard import record_decision
+from tipstaff.accounts.standing import Rates, Standing
+from tipstaff.accounts.tokens import Credential
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.labels import label
 from tipstaff.ledger.records import ModelAdmitted, ModelRefused
@@ -13,8 +20,6 @@ from tipstaff.spend.budgets import Budget, Payer, raise_command
 from tipstaff.spend.catalog import Route
 from tipstaff.spend.money import Nano, dollars
 from tipstaff.spend.refusal import Refusal
-
-LAPSED = Refusal("key", "revoked-key", "The key was revoked, or its run has ended.", "Ask for a new one.")
 
 
 class ModelRequest(Protocol):
@@ -59,12 +64,29 @@ class Attempt:
     floor: int
     may_tighten: bool
     may_wait: bool
+    _ask: Ask = field(init=False)
+
+    def __post_init__(self) -> None:
+        """An allowlist binds the model now tried, fallback or not, and those that the provider may turn to."""
+        route, request = self.admission.route, self.admission.request
+        alternatives = request.demand().alternatives if request.brings_fees else ()
+        self._ask = Ask(CALL_MODEL, (), (route.name, *alternatives))
 
     def __call__(self, book: Book) -> Admission | Refusal | Literal["tighten", "wait"]:
         admission = self.admission
+        caller = book.cached(Standing).of(admission.payer)
+        if denial := decide(caller, self._ask, book.now).told:
+            return self._refuse(_denied(denial), book)
+        if caller.limits.rpm and (too_soon := _over_rate(caller, book)):
+            return self._refuse(too_soon, book)
+        outcome = self._fit(book)
+        if caller.limits.rpm and caller.key and outcome is admission:
+            book.cached(Rates).count(caller.key)
+        return outcome
+
+    def _fit(self, book: Book) -> Admission | Refusal | Literal["tighten", "wait"]:
+        admission = self.admission
         payer, quote = admission.payer, admission.quote
-        if not book.cached(Standing).is_good(payer):
-            return self._refuse(LAPSED, book)
         balances = book.cached(Balances)
         if quote is None:
             return self._reserve(balances)
@@ -113,16 +135,36 @@ class Attempt:
 
 
 def record_refusal(payer: Payer, model: str, request: ModelRequest, refusal: Refusal, book: Book) -> Refusal:
-    """A payer who has lapsed is told only that."""
-    if not book.cached(Standing).is_good(payer):
-        refusal = LAPSED
+    """A payer who may call no model is told only that."""
+    if denial := decide(book.cached(Standing).of(payer), Ask(CALL_MODEL), book.now).told:
+        refusal = _denied(denial)
     session, purpose = request.session and label(request.session), request.purpose and label(request.purpose)
     book.append(ModelRefused(label(model), refusal.rule, payer.key, session, purpose), payer.run)
     return refusal
 
 
+def admit_listing(payer: Payer, book: Book) -> Limits | Refusal:
+    """Whether the payer may list models, and if so what narrows the list."""
+    caller = book.cached(Standing).of(payer)
+    decision = decide(caller, Ask(LIST_MODELS), book.now)
+    record_decision(book, Credential(payer.org, payer.key, payer.run), caller, LIST_MODELS, decision)
+    return _denied(decision.told) if decision.told else caller.limits
+
+
 def warning(budget: Budget) -> str:
     return f"{dollars(budget.spent)} of {budget} is spent"
+
+
+def _denied(denial: Denial) -> Refusal:
+    return Refusal("key" if denial.is_about_proof else "policy", denial.code, denial.reason, denial.remedy)
+
+
+def _over_rate(caller: Caller, book: Book) -> Refusal | None:
+    key, rpm = caller.key, caller.limits.rpm
+    if not (key and rpm and (wait := book.cached(Rates).wait(key, rpm))):
+        return None
+    seconds = -(-wait // 1_000_000)
+    return Refusal("rate", "rate-limit", f"This key may make {rpm} calls a minute.", f"Wait {seconds} s.", seconds)
 
 
 def _no_budget(payer: Payer, route: Route) -> Refusal:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
-from tipstaff.accounts.tokens import Standing, payer_of
+from tipstaff.accounts.tokens import payer_of
 from tipstaff.config.settings import Settings
-from tipstaff.governor.admission import Admission, Attempt, ModelRequest, record_refusal, warning
+from tipstaff.governor.admission import Admission, Attempt, ModelRequest, admit_listing, record_refusal, warning
 from tipstaff.governor.masks import Masks
 from tipstaff.governor.purses import Purse, fit_purses, move
 from tipstaff.governor.settlement import settlement
@@ -57,8 +57,12 @@ class Meter:
             self._payers[token] = payer
         return payer
 
-    async def in_good_standing(self, payer: Payer) -> bool:
-        return await self._store.write(payer.org, lambda book: book.cached(Standing).is_good(payer))
+    async def models(self, payer: Payer) -> dict[str, str] | Refusal:
+        """Those that the payer may call, each with its provider."""
+        limits = await self._store.write(payer.org, partial(admit_listing, payer))
+        if isinstance(limits, Refusal):
+            return limits
+        return {name: provider for name, provider in self.catalog.names().items() if limits.allows(name)}
 
     async def refuse(self, payer: Payer, request: ModelRequest, refusal: Refusal, model: str | None = None) -> Refusal:
         change = partial(record_refusal, payer, model or request.model, request, refusal)
