@@ -1,1 +1,34 @@
 """Tipstaff: a control plane for AI agents."""
+
+# Each name is imported when it is first used, since the hook client loads this package on every tool call.
+_EXPORTS = {
+    "Check": "config.checks",
+    "CloseGate": "verify.gate",
+    "Context": "verify.results",
+    "Evidence": "verify.evidence",
+    "Governor": "hosts.python.governor",
+    "RefusedError": "hosts.python.decorator",
+    "Result": "verify.results",
+    "Ruling": "hosts.python.judge",
+    "Verifier": "verify.verifier",
+}
+__all__ = ["Check", "CloseGate", "Context", "Evidence", "Governor", "RefusedError", "Result", "Ruling", "Verifier"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tipstaff.config.checks import Check
+    from tipstaff.hosts.python.decorator import RefusedError
+    from tipstaff.hosts.python.governor import Governor
+    from tipstaff.hosts.python.judge import Ruling
+    from tipstaff.verify.evidence import Evidence
+    from tipstaff.verify.gate import CloseGate
+    from tipstaff.verify.results import Context, Result
+    from tipstaff.verify.verifier import Verifier
+
+
+def __getattr__(name: str) -> object:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)

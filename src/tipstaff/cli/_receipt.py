@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import msgspec
-
 from tipstaff.cli._common import visible
-from tipstaff.governor.receipt import Receipt
+from tipstaff.governor.receipt import Receipt, plain_receipt
 from tipstaff.hosts.checked import Verdict
-from tipstaff.spend.money import dollars, to_usd
+from tipstaff.spend.money import dollars
 
 _MAX_REFUSALS_SHOWN = 8
 
@@ -45,25 +43,7 @@ def receipt_text(receipt: Receipt, verdict: Verdict | None = None) -> str:
 
 
 def receipt_json(receipt: Receipt, verdict: Verdict | None = None) -> dict[str, Any]:
-    return {
-        "run": receipt.run,
-        "org": receipt.org,
-        "host": receipt.host,
-        "profile": receipt.profile,
-        "isolated": receipt.isolated,
-        "exit_status": receipt.exit_status,
-        "budget_usd": None if receipt.budget is None else to_usd(receipt.budget),
-        **receipt.total.in_usd(),
-        "models": {name: total.in_usd() for name, total in receipt.models.items()},
-        "lowered": receipt.lowered,
-        "masked": receipt.masked,
-        "tools": dict(receipt.tools),
-        "refused": [msgspec.structs.asdict(stopped) | {"count": count} for stopped, count in receipt.stopped.items()],
-        "verified": verdict and verdict.verified,
-        "checks": verdict and verdict.summary,
-        "sent_back": receipt.sent_back,
-        "records": receipt.records,
-    }
+    return plain_receipt(receipt) | {"verified": verdict and verdict.verified, "checks": verdict and verdict.summary}
 
 
 def _count(number: int, noun: str) -> str:

@@ -17,6 +17,8 @@ Tokens = Annotated[int, Meta(gt=0, le=10**9)]
 # A long run of mixed letters and digits is a key that was pasted in, and must not be echoed in an error.
 _VARIABLE_NAME = re.compile(r"(?!.*(?=[A-Za-z]*\d)(?=[A-Z\d]*[a-z])[A-Za-z\d]{16})[A-Za-z_]\w{0,127}")
 
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
 
 class Provider(Section, frozen=True, kw_only=True):
     base_url: str
@@ -36,6 +38,8 @@ class Provider(Section, frozen=True, kw_only=True):
     """The output limit that its Chat Completions honours, where the host name does not tell."""
     stops_on_hangup: bool | None = None
     """Whether it stops billing a stream whose reader has gone, where the host name does not tell."""
+    failure_domain: str | None = None
+    """Providers that go down together, such as two accounts with one company, share a name here."""
     price_list: str | None = None
     """Its id in the price list, where the host name does not tell."""
 
@@ -47,6 +51,12 @@ class Provider(Section, frozen=True, kw_only=True):
             raise ValueError("a user name in `base_url` and `api_key_env` would both need the Authorization header")
         if self.api_key_env is not None and not _VARIABLE_NAME.fullmatch(self.api_key_env):
             raise ValueError("`api_key_env` takes the name of the environment variable that holds the key, not the key")
+
+
+def key_variables(provider: Provider) -> set[str]:
+    """The environment variables that hold this provider's secrets."""
+    templates = " ".join([*provider.headers.values(), *provider.query.values()])
+    return {*VARIABLE.findall(templates), *filter(None, [provider.api_key_env])}
 
 
 class Rates(Section, frozen=True, kw_only=True):
@@ -81,6 +91,9 @@ class Model(Section, frozen=True, kw_only=True):
     max_output_tokens: Tokens | None = None
     context_window: Tokens | None = None
     fallback: tuple[str, ...] = ()
+    capabilities: tuple[Literal["tools", "images", "reasoning"], ...] = ("tools", "images")
+    quality: Annotated[float, Meta(ge=0, le=1)] | None = None
+    """What the router assumes until verified outcomes say otherwise."""
 
     def __post_init__(self) -> None:
         if self.price and self.cost in ("free", "free_limited") and (self.price.input or self.price.output):

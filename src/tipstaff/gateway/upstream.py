@@ -9,7 +9,7 @@ import aiohttp
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from tipstaff.config.models import Provider
+from tipstaff.config.models import VARIABLE, Provider, key_variables
 from tipstaff.gateway.endpoints import Endpoint
 from tipstaff.gateway.limit_fields import field_at
 from tipstaff.spend.refusal import Refusal
@@ -22,17 +22,10 @@ _CLIENT_ONLY = HOP_HEADERS | {
     "accept-encoding", "api-key", "authorization", "cookie", "expect", "host", "x-api-key", "x-tipstaff-key",
     "x-tipstaff-session",
 }  # fmt: skip
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_NAME = re.compile(r"key|token|secret|sig|auth|pass|code", re.IGNORECASE)
 _SHORTEST_SECRET = 6
 
 _STOP_ON_HANGUP = ("api.openai.com", ".azure.com", "api.anthropic.com", "api.deepseek.com")
-
-
-def key_variables(provider: Provider) -> set[str]:
-    """The environment variables that hold this provider's secrets."""
-    templates = " ".join([*provider.headers.values(), *provider.query.values()])
-    return {*_VARIABLE.findall(templates), *filter(None, [provider.api_key_env])}
 
 
 class Upstream:
@@ -108,7 +101,7 @@ def _auth_header(provider: Provider, values: Mapping[str, str]) -> dict[str, str
 
 
 def _filled(templates: Mapping[str, str], values: Mapping[str, str]) -> dict[str, str]:
-    return {name: _VARIABLE.sub(lambda match: values[match[1]], text) for name, text in templates.items()}
+    return {name: VARIABLE.sub(lambda match: values[match[1]], text) for name, text in templates.items()}
 
 
 def _secrets(named: Mapping[str, str], known: list[str]) -> list[str]:

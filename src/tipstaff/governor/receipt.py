@@ -1,6 +1,7 @@
 """What a run cost and what it was refused, read back from the ledger."""
 
 from collections import Counter
+from typing import Any
 
 import msgspec
 
@@ -8,7 +9,7 @@ from tipstaff.accounts.budgets import budgets_over
 from tipstaff.ledger.reading import Filter, entries
 from tipstaff.ledger.store import Store
 from tipstaff.spend.budgets import Payer
-from tipstaff.spend.money import Nano
+from tipstaff.spend.money import Nano, to_usd
 from tipstaff.spend.totals import Total, grand_total, totals
 
 
@@ -73,3 +74,23 @@ def receipt_of(store: Store, org: str, run: str) -> Receipt:
                     receipt.stopped.update([asked[seq]] * refused)
     receipt.tools = +receipt.tools
     return receipt
+
+
+def plain_receipt(receipt: Receipt) -> dict[str, Any]:
+    return {
+        "run": receipt.run,
+        "org": receipt.org,
+        "host": receipt.host,
+        "profile": receipt.profile,
+        "isolated": receipt.isolated,
+        "exit_status": receipt.exit_status,
+        "budget_usd": None if receipt.budget is None else to_usd(receipt.budget),
+        **receipt.total.in_usd(),
+        "models": {name: total.in_usd() for name, total in receipt.models.items()},
+        "lowered": receipt.lowered,
+        "masked": receipt.masked,
+        "tools": dict(receipt.tools),
+        "refused": [msgspec.structs.asdict(stopped) | {"count": count} for stopped, count in receipt.stopped.items()],
+        "sent_back": receipt.sent_back,
+        "records": receipt.records,
+    }

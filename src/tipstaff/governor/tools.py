@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from tipstaff.accounts.approvals import Answer, granted
 from tipstaff.config.errors import StoreError
+from tipstaff.config.policy import STRICTNESS
 from tipstaff.governor.agents import Agents
 from tipstaff.governor.approvals import Approver
 from tipstaff.ledger.book import Book
@@ -53,12 +55,21 @@ class Tools:
         self._began: dict[tuple[str | None, str | None], float] = {}
 
     async def admit(
-        self, call: ToolCall, session: str | None = None, call_id: str | None = None, *, can_prompt: bool = False
+        self,
+        call: ToolCall,
+        session: str | None = None,
+        call_id: str | None = None,
+        *,
+        can_prompt: bool = False,
+        also: Sequence[ToolCall] = (),
     ) -> Decision:
-        """The verdict is `ask` only if the host `can_prompt` its user. Otherwise this waits for `tipstaff approve`."""
+        """The verdict is `ask` only if the host `can_prompt` its user. Otherwise this waits for `tipstaff approve`.
+
+        `also` holds other calls that this one amounts to. They share its record, and the strictest verdict stands.
+        """
         ids = session and label(session), call_id and label(call_id)
         try:
-            decision = await self._judge(call, ids)
+            decision = await self._judge(call, also, ids)
             seq = await self._store.write(self._payer.org, partial(self._record, call, decision, ids))
         except StoreError as error:
             return _unrecorded(error)
@@ -107,9 +118,9 @@ class Tools:
         await self._store.write(self._payer.org, lambda book: book.append(record, self._payer.run))
         return answer
 
-    async def _judge(self, call: ToolCall, ids: tuple[str | None, str | None]) -> Decision:
+    async def _judge(self, call: ToolCall, also: Sequence[ToolCall], ids: tuple[str | None, str | None]) -> Decision:
         session, agents = ids[0], self._agents
-        decision = agents.gate(session).judge(call, self._approved_for_run)
+        decision = _strictest([agents.gate(session).judge(each, self._approved_for_run) for each in (call, *also)])
         if decision.verdict == "ask" and decision.approval:
             always = await asyncio.to_thread(granted, self._store, self._payer.org, decision.approval)
             if always >= decision.approval:
@@ -149,6 +160,18 @@ def explained(decision: Decision) -> str:
     """What the model, or the person asked to approve, is told."""
     lead = "Tipstaff refused this call" if decision.verdict == "deny" else "Tipstaff needs approval for this call"
     return f"{lead} ({decision.rule}): {decision.reason} {decision.remedy}".rstrip()
+
+
+def _strictest(decisions: list[Decision]) -> Decision:
+    if len(decisions) == 1:
+        return decisions[0]
+    ordered = sorted(decisions, key=lambda each: -STRICTNESS[each.verdict])
+    return replace(
+        ordered[0],
+        risk=max((each.risk for each in ordered), key=("low", "medium", "high").index),
+        effects=tuple(effect for each in ordered for effect in each.effects),
+        findings=tuple(finding for each in ordered for finding in each.findings),
+    )
 
 
 def _approved(decision: Decision) -> Decision:

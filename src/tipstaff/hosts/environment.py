@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 
 from tipstaff.config.discovery import CONVENTIONS
+from tipstaff.config.errors import InputError
+from tipstaff.config.models import key_variables
 from tipstaff.config.settings import Settings
 from tipstaff.config.store import passwords
-from tipstaff.gateway.upstream import key_variables
 
 _OTHER_KEYS = re.compile(
     r"(ANTHROPIC|AZURE(_OPENAI)?|CEREBRAS|COHERE|DASHSCOPE|DEEPSEEK|FIREWORKS|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|KIMI"
@@ -15,6 +16,13 @@ _OTHER_KEYS = re.compile(
 )
 _SHORTEST_KEY = 12
 """A shorter value, such as the dummy key of a local server, could be part of anything."""
+
+
+def is_inside_run(environ: Mapping[str, str]) -> bool:
+    """Whether `tipstaff run` started this process, which then joins that run and leaves the store alone."""
+    if environ.get("TIPSTAFF_RUN") and not environ.get("TIPSTAFF_CONTROL"):
+        raise InputError("TIPSTAFF_RUN is set, but TIPSTAFF_CONTROL was not passed on, so that run cannot be joined")
+    return bool(environ.get("TIPSTAFF_CONTROL"))
 
 
 def without_provider_keys(environ: Mapping[str, str], settings: Settings) -> dict[str, str]:

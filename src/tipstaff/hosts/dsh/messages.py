@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from tipstaff.policy.calls import ToolCall
+
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 
 
@@ -59,6 +61,7 @@ class Tool(Message, tag="tool"):
     cwd: str | None = None
     can_prompt: bool = False
     reasoned: bool | None = None
+    also: tuple[ToolCall, ...] = ()
 
 
 class Answer(Message, tag="answer"):
@@ -78,8 +81,23 @@ class UserSpoke(Message, tag="user-spoke"):
     text: str
 
 
+class Prompt(Message, tag="prompt"):
+    """A system prompt is being put together."""
+
+
+class Request(Message, tag="request"):
+    """An agent is about to settle on a model for its next step."""
+
+    model: str
+    base_url: str | None = None
+
+
 class Stopping(Message, tag="stopping"):
     """An agent is about to end its turn."""
+
+
+class Receipt(Message, tag="receipt"):
+    """A program that has joined the run asks what it has cost so far."""
 
 
 class Event(Message, tag="event"):
@@ -92,5 +110,17 @@ class Event(Message, tag="event"):
 
 
 decode = msgspec.json.Decoder(
-    Hello | Route | Model | ModelEnded | Tool | Answer | ToolEnded | UserSpoke | Stopping | Event
+    Hello
+    | Route
+    | Model
+    | ModelEnded
+    | Tool
+    | Answer
+    | ToolEnded
+    | UserSpoke
+    | Prompt
+    | Request
+    | Stopping
+    | Receipt
+    | Event
 ).decode
