@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.project import CHECK, FIXED, plant
+from tests.support.settings import providers
 
 DROP_TEST = "sed -i /test_five/,+1d test_calc.py"
 
@@ -53,3 +54,28 @@ def test_stopping_the_run_ends_its_check_and_leaves_a_receipt(user):
         assert "not verified: the run was stopped" in run.communicate(timeout=30)[1]
     assert run.returncode == 143
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(checks, 5)[1])
+
+
+@pytest.mark.parametrize(
+    ("check", "code", "score", "failure", "source"),
+    [
+        ("test -e made", "open('made', 'w')", 1, None, "verified"),
+        ("test -e made", "pass", 0, "checks", "verified"),
+        (
+            "test -e made",
+            "import openai; openai.OpenAI().responses.create(model='big', input='Hi')",
+            0,
+            "budget",
+            "verified",
+        ),
+        ("true", "pass", 1, None, "unverified"),
+    ],
+)
+def test_a_run_that_ends_with_checks_becomes_an_outcome(user, model, check, code, score, failure, source):
+    user.settings(providers(model.url))
+    user.env["ACME_KEY"] = "dummy"
+    user("run", "--check", check, "--name", "mine", "--skill", "files", "--", "python", "-c", code)
+    (outcome,) = user.log("outcome")
+    assert (outcome["agent"], outcome["skill"], outcome["score"]) == ("mine", "files", score)
+    assert (outcome.get("failure"), outcome["source"]) == (failure, source)
+    assert outcome.get("evidence") == (user.log("task.judged")[-1]["seq"] if source == "verified" else None)

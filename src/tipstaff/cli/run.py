@@ -29,6 +29,9 @@ from tipstaff.spend.money import Nano, from_usd
     "--check", "checks", multiple=True, metavar="CMD", help="A command that must pass before the agent is done."
 )
 @click.option("--may-change", multiple=True, metavar="PATTERN", help="Tests or configuration that the agent may edit.")
+@click.option("--model", metavar="NAME", help="A model, a pool or `auto`, in place of whichever the agent asks for.")
+@click.option("--name", metavar="AGENT", help="The name under which its outcome is kept. Default: its program.")
+@click.option("--skill", metavar="SKILL", help="What kind of task this is, for its outcome.")
 @click.option("--org", metavar="ORG", help="The organisation that pays, if not `local`.")
 @click.option("--key", metavar="ID_OR_NAME", help="Also count the run against this key's budgets.")
 @click.option(
@@ -45,6 +48,9 @@ def command(
     budget: Nano | None,
     checks: tuple[str, ...],
     may_change: tuple[str, ...],
+    model: str | None,
+    name: str | None,
+    skill: str | None,
     org: str | None,
     key: str | None,
     extra_roots: tuple[str, ...],
@@ -82,7 +88,17 @@ def command(
                     "Budget for this run in USD (0 allows only free models)", value_proc=usd, err=True
                 )
     terms = Terms(
-        workspace, budget, payer.org, payer.key, extra_roots, sys.stderr.isatty(), checks=checks, may_change=may_change
+        workspace,
+        budget,
+        payer.org,
+        payer.key,
+        extra_roots,
+        sys.stderr.isatty(),
+        checks=checks,
+        may_change=may_change,
+        model=model,
+        agent=name,
+        skill=skill,
     )
     status, receipt, verdict = uvloop.run(launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json))
     if as_json:

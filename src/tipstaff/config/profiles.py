@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 ProfileName = Literal["minimal", "core", "standard", "supreme", "lab"]
-Service = Literal["ledger", "spend", "policy", "verifier", "memory"]
+Service = Literal["ledger", "spend", "policy", "verifier", "memory", "outcomes", "routing"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +19,7 @@ class Profile:
 
 
 _CORE: tuple[Service, ...] = ("ledger", "spend", "policy")
-_STANDARD: tuple[Service, ...] = (*_CORE, "verifier", "memory")
+_STANDARD: tuple[Service, ...] = (*_CORE, "verifier", "memory", "outcomes", "routing")
 
 # From the loosest to the tightest.
 PROFILES: dict[ProfileName, Profile] = {

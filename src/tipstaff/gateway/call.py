@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 
+from tipstaff.gateway import effort
 from tipstaff.gateway.body import BadRequestError, Body
 from tipstaff.gateway.demand import FEE_BEARING, demand_of, thinking_budget
 from tipstaff.gateway.endpoints import CHAT, RESPONSES, Endpoint
 from tipstaff.gateway.history import History
 from tipstaff.gateway.limit_fields import chat_limit_fields
+from tipstaff.gateway.prompts import with_section
 from tipstaff.gateway.replies import ReplyReader
 from tipstaff.gateway.upstream import Upstream
 from tipstaff.governor.admission import Admission
@@ -35,7 +37,7 @@ class Call:
         self.body = Body(content)
         self.masked = False
         self.brings_fees = not FEE_BEARING.isdisjoint(self.body.fields)
-        self.model = self.body.get("model", str) or ""
+        self.model = self._named = self.body.get("model", str) or ""
         if not 0 < len(self.model) <= MAX_MODEL_NAME:
             raise BadRequestError(f"The request must name a `model`, in at most {MAX_MODEL_NAME} characters.")
         self.session = next((headers[name] for name in _SESSION_HEADERS if name in headers), None)
@@ -53,6 +55,10 @@ class Call:
         if content != self.body.content:
             self.body, self.masked = Body(content), True
 
+    def add_section(self, section: str) -> None:
+        if section:
+            self.body = Body(with_section(self.api, self.body, section))
+
     def demand(self) -> Demand:
         if self._demand is None:
             self._demand = demand_of(self.api, self.body, partial(self._history.stored_tokens, self.payer))
@@ -61,9 +67,9 @@ class Call:
     def tighter_demand(self) -> Demand | None:
         return self._history.tighten(self._conversation(), self.api, self.body, self.demand())
 
-    def outgoing(self, admission: Admission, upstream: Upstream) -> bytes:
-        changes: dict[str, Any] = {}
-        if admission.route.upstream != self.model:
+    def outgoing(self, admission: Admission, upstream: Upstream, *, more_effort: bool = False) -> bytes:
+        changes = effort.raised(self.api, self.body) if more_effort else {}
+        if admission.route.upstream != self._named:
             changes["model"] = admission.route.upstream
         if self._needs_usage:
             changes["stream_options"] = {**self._stream_options, "include_usage": True}

@@ -174,6 +174,7 @@ class Survey:
             ):
                 self.stored(part.id, "An item given by its id")
             elif kind in _IMAGES:
+                demand.images += 1
                 demand.input_tokens += IMAGE_TOKENS[self._endpoint.protocol] - len(part.source) - len(part.image_url)
             elif kind in _FILES and not _is_plain_text(part.source):
                 demand.unseen_input = f"A block of type `{kind}`"

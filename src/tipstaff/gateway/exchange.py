@@ -1,7 +1,9 @@
 """Sends one admitted call to its provider and relays the reply, noting what it cost."""
 
 import asyncio
+import time
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 import aiohttp
 from aiohttp import web
@@ -12,11 +14,20 @@ from tipstaff.gateway.errors import error_event, error_response
 from tipstaff.gateway.silence import Silence
 from tipstaff.gateway.upstream import HOP_HEADERS, Upstream
 from tipstaff.governor.admission import Admission
+from tipstaff.governor.attempts import Attempts
 
 MAX_REPLY_BYTES = 256 << 20
 _PROVIDER_ONLY = HOP_HEADERS | {"set-cookie", "alt-svc", "strict-transport-security"}
-_ERROR_CLASSES = {401: "credential", 402: "quota", 403: "credential", 408: "timeout", 429: "rate-limit"}
+_ERROR_CLASSES = {
+    401: "credential",
+    402: "quota",
+    403: "credential",
+    404: "not-found",
+    408: "timeout",
+    429: "rate-limit",
+}
 _LINGER_SECONDS = 1
+_MAX_OPENING_BYTES = 1 << 20
 
 
 class _UnsendableError(aiohttp.ClientError):
@@ -32,7 +43,13 @@ _NEVER_SENT = (
 
 
 class Exchange:
-    def __init__(self, request: web.Request, call: Call, admission: Admission, upstream: Upstream) -> None:
+    def __init__(
+        self, request: web.Request, call: Call, admission: Admission, upstream: Upstream, attempts: Attempts
+    ) -> None:
+        self.first_byte_seconds: float | None = None
+        self.retry_after: float | None = None
+        self._attempts = attempts
+        self._began = time.monotonic()
         self.reader = call.reader()
         self._report = self.reader.report
         self._report.rejected = True  # Until the request is on its way.
@@ -62,7 +79,10 @@ class Exchange:
         return self._streaming
 
     async def _send(self) -> aiohttp.ClientResponse:
-        request, body = self._request, self._call.outgoing(self._admission, self._upstream)
+        request, body = (
+            self._request,
+            self._call.outgoing(self._admission, self._upstream, more_effort=self._attempts.more_effort),
+        )
         self._report.rejected = False
         try:
             return await self._upstream.send(self._call.api, request.headers, request.query, body)
@@ -79,6 +99,7 @@ class Exchange:
         if "text/event-stream" in kind or (self._call.streams and "json" not in kind):
             return await self._stream(reply, web.StreamResponse(status=reply.status, headers=headers))
         content = await self._read(reply)
+        self.first_byte_seconds = time.monotonic() - self._began
         self.reader.whole(content)
         if self._report.error:
             content = self._upstream.scrubbed(content)
@@ -87,6 +108,7 @@ class Exchange:
     async def _rejection(self, reply: aiohttp.ClientResponse, headers: CIMultiDict[str]) -> web.Response:
         self._report.rejected = True
         self._report.error = _ERROR_CLASSES.get(reply.status, "server" if reply.status >= 500 else "invalid-request")
+        self.retry_after = _seconds(headers.get("Retry-After", ""))
         scrubbed = self._upstream.scrubbed
         safe = [(name, scrubbed(value.encode(errors="replace")).decode()) for name, value in headers.items()]
         return web.Response(status=reply.status, body=scrubbed(await self._read(reply)), headers=safe)
@@ -94,9 +116,15 @@ class Exchange:
     async def _stream(self, reply: aiohttp.ClientResponse, response: web.StreamResponse) -> web.StreamResponse:
         reader, report, read, heard = self.reader, self._report, reply.content.readany, self._silence.heard
         report.stopped = self._upstream.stops_on_hangup
-        self._streaming = response
         try:
+            # While another model could still take the call, the client is sent nothing until this one has begun.
+            opening = await self._opening(reply) if self._attempts.has_more() else b""
+            if report.rejected:
+                return web.Response(body=self._upstream.scrubbed(opening), headers=response.headers)
+            self.first_byte_seconds, self._streaming = time.monotonic() - self._began, response
             await response.prepare(self._request)
+            if opening:
+                await response.write(opening)
             while True:
                 data = await read()
                 heard()
@@ -113,6 +141,15 @@ class Exchange:
         await self._wait_for_the_count(reply)
         report.error = report.error or (None if report.final else "hangup")
         return response
+
+    async def _opening(self, reply: aiohttp.ClientResponse) -> bytes:
+        """The stream up to its first event that is more than a ping."""
+        opening = bytearray()
+        while (
+            not self.reader.has_begun and len(opening) < _MAX_OPENING_BYTES and (data := await reply.content.readany())
+        ):
+            opening += self.reader.chunk(data)
+        return bytes(opening)
 
     async def _wait_for_the_count(self, reply: aiohttp.ClientResponse) -> None:
         """Many clients stop reading at the reply's last word, a moment before its usage comes."""
@@ -144,3 +181,12 @@ class Exchange:
             failure = 502, "disconnected", f"{provider} broke off its reply ({type(error).__name__})."
         self._report.error = failure[1]
         return failure
+
+
+def _seconds(retry_after: str) -> float | None:
+    """`Retry-After` holds seconds or a date."""
+    with suppress(ValueError):
+        return float(retry_after) if float(retry_after) >= 0 else None
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

@@ -13,6 +13,7 @@ from msgspec import Raw
 from tipstaff.gateway.body import Body
 from tipstaff.gateway.demand import Survey
 from tipstaff.gateway.endpoints import Endpoint
+from tipstaff.gateway.prompts import messages_of
 from tipstaff.spend.bounds import Demand
 
 MAX_KEPT_BYTES = 16 << 20
@@ -74,7 +75,7 @@ def _new_tokens(endpoint: Endpoint, before: Body, after: Body) -> int | None:
         # Any other setting can change what the provider counts of the same messages.
         if before.fields.get(name) != after.fields.get(name) and not _same(before, after, name):
             return None
-    old, new = _messages(before, field), _messages(after, field)
+    old, new = messages_of(endpoint, before), messages_of(endpoint, after)
     shared = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     while shared < min(len(old), len(new)) and _unmarked(old[shared]) == _unmarked(new[shared]):
         shared += 1
@@ -84,13 +85,6 @@ def _new_tokens(endpoint: Endpoint, before: Body, after: Body) -> int | None:
     extra = Demand(len(added))
     Survey(extra, endpoint, after).content(added)
     return None if extra.unseen_input else extra.input_tokens
-
-
-def _messages(body: Body, field: str) -> list[Raw]:
-    try:
-        return msgspec.json.decode(body.fields.get(field, b"[]"), type=list[Raw])
-    except ValueError:  # Plain text, which has no turns.
-        return []
 
 
 def _same(before: Body, after: Body, name: str) -> bool:

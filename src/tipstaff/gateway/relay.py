@@ -12,14 +12,18 @@ from tipstaff.config.models import Protocol, Provider
 from tipstaff.config.settings import Settings
 from tipstaff.gateway.body import BadRequestError
 from tipstaff.gateway.call import Call
-from tipstaff.gateway.endpoints import ENDPOINTS, Endpoint
+from tipstaff.gateway.endpoints import EMBEDDINGS, ENDPOINTS, Endpoint
 from tipstaff.gateway.errors import error_response, refusal_response
 from tipstaff.gateway.exchange import Exchange
 from tipstaff.gateway.history import History
 from tipstaff.gateway.listing import model_listing
+from tipstaff.gateway.needs import wish_of
+from tipstaff.gateway.prompts import task_of
 from tipstaff.gateway.upstream import Upstream
 from tipstaff.governor.admission import Admission
-from tipstaff.governor.meter import Meter
+from tipstaff.governor.attempts import Attempts, Declared
+from tipstaff.governor.meter import Meter, Steering
+from tipstaff.governor.router import Router
 from tipstaff.spend.budgets import Payer
 from tipstaff.spend.catalog import Route
 from tipstaff.spend.refusal import Refusal
@@ -42,9 +46,11 @@ _UNPRICED = Refusal(
 class Gateway:
     def __init__(self, meter: Meter, settings: Settings, environ: Mapping[str, str]) -> None:
         self.upstreams = {name: Upstream(name, provider, environ) for name, provider in settings.providers.items()}
+        self.router = Router(meter.store, settings, meter.catalog, environ)
         self._meter = meter
         meter.masks.add_provider_keys(key for upstream in self.upstreams.values() for key in upstream.secrets)
         self._max_body_mb = settings.gateway.max_body_mb
+        self._declared_pools = settings.pools
         self._history = History()
         self._logins: dict[Protocol, Upstream] = {}
 
@@ -99,22 +105,44 @@ class Gateway:
         if (request.content_length or 0) > request.client_max_size:
             raise web.HTTPRequestEntityTooLarge(request.client_max_size)
         call = Call(payer, endpoint, request.headers, await request.read(), self._history)
+        steering = self._meter.steering.get(payer.run)
+        if steering and endpoint is not EMBEDDINGS:
+            await self._steer(call, steering)
         call.mask(await self._meter.masks.apply(payer.run, call.body.content))
+        if pool := endpoint is not EMBEDDINGS and self.router.pool_for(payer, call.model, call.session):
+            call.model = pool
+            failed_checks = steering.failed_checks if steering else 0
+            attempts: Attempts = await self.router.search(payer, pool, wish_of(call), failed_checks)
+        else:
+            attempts = Declared(self._routes(call, request.headers))
+        try:
+            return await self._try_in_turn(request, call, attempts)
+        finally:
+            attempts.abandon()
+
+    async def _steer(self, call: Call, steering: Steering) -> None:
+        if steering.model and not self.router.pool_for(call.payer, call.model, call.session):
+            call.model = steering.model
+        if steering.memory and call.billable:
+            call.add_section(await steering.memory(call.session, task_of(call.api, call.body)))
+
+    async def _try_in_turn(self, request: web.Request, call: Call, attempts: Attempts) -> web.StreamResponse:
         failure: web.StreamResponse | None = None
         refusal: Refusal | None = None
-        for route in self._routes(call, request.headers):
+        while route := attempts.next():
             outcome = await self._admit(call, route)
             if isinstance(outcome, Refusal):
                 refusal = refusal or outcome
                 if outcome.ground in ("key", "rate"):
                     break
+                attempts.refused(outcome)
                 continue
-            response = await self._exchange(request, call, outcome)
-            if response.prepared or (response.status < 500 and response.status not in (408, 429)):
+            response, try_another = await self._exchange(request, call, outcome, attempts)
+            if response.prepared or not try_another:
                 return response
             failure = response
         if failure is None:
-            return refusal_response(endpoint.protocol, refusal or _UNPRICED)
+            return refusal_response(call.api.protocol, refusal or _UNPRICED)
         if refusal:  # The provider's error may pass, so the client gets that, and is free to try again.
             failure.headers["x-tipstaff-rule"] = refusal.rule
         return failure
@@ -136,11 +164,15 @@ class Gateway:
             route = self.upstreams[route.provider].unusable or route
         return await self._meter.admit(call.payer, route, call)
 
-    async def _exchange(self, request: web.Request, call: Call, admission: Admission) -> web.StreamResponse:
-        exchange = Exchange(request, call, admission, self.upstreams[admission.route.provider])
+    async def _exchange(
+        self, request: web.Request, call: Call, admission: Admission, attempts: Attempts
+    ) -> tuple[web.StreamResponse, bool]:
+        """The reply, and whether another model should be tried."""
+        attempts.dispatching()
+        exchange = Exchange(request, call, admission, self.upstreams[admission.route.provider], attempts)
         report = exchange.reader.report
         try:
-            return await exchange.run()
+            response = await exchange.run()
         except asyncio.CancelledError:
             report.error = report.error or (None if report.final else "hangup")
             raise
@@ -149,13 +181,19 @@ class Gateway:
                 report.error = "no-usage"
             self._meter.settle(admission, report)
             call.learn(report, exchange.reader.reply_id, exchange.reader.item_ids)
+        return response, attempts.ended(report.error, exchange.first_byte_seconds, exchange.retry_after)
 
     async def _list_models(self, request: web.Request, payer: Payer) -> web.StreamResponse:
         protocol = _protocol_of(request)
         models = await self._meter.models(payer)
         if isinstance(models, Refusal):
             return refusal_response(protocol, models)
-        return model_listing(protocol, models, request.match_info["name"].removeprefix("/"))
+        pools = {
+            name: "tipstaff"
+            for name, pool in self.router.pools.items()
+            if name in self._declared_pools and not models.keys().isdisjoint(pool.models)
+        }
+        return model_listing(protocol, models | pools, request.match_info["name"].removeprefix("/"))
 
     async def _refuse_path(self, request: web.Request, payer: Payer) -> web.StreamResponse:
         return refusal_response(_protocol_of(request), _UNPRICED)

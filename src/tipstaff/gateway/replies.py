@@ -66,6 +66,10 @@ class ReplyReader:
         self._partial.clear()
         return self._scan(data)
 
+    @property
+    def has_begun(self) -> bool:
+        return self._events > 0
+
     def seems_finished(self) -> bool:
         """Whether the latest lines end a choice or a block, after which there may be nothing left but usage."""
         return not self.report.final and _ENDING.search(self._latest) is not None

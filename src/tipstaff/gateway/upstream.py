@@ -20,7 +20,7 @@ HOP_HEADERS = frozenset((
 ))  # fmt: skip
 _CLIENT_ONLY = HOP_HEADERS | {
     "accept-encoding", "api-key", "authorization", "cookie", "expect", "host", "x-api-key", "x-tipstaff-key",
-    "x-tipstaff-session",
+    "x-tipstaff-session", "forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip",
 }  # fmt: skip
 _SECRET_NAME = re.compile(r"key|token|secret|sig|auth|pass|code", re.IGNORECASE)
 _SHORTEST_SECRET = 6

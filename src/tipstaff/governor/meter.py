@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 from tipstaff.accounts.tokens import payer_of
 from tipstaff.config.settings import Settings
@@ -30,19 +30,24 @@ _POLL_SECONDS = 0.1
 _MAX_TOKENS_CACHED = 10_000
 
 
-class Overseer(Protocol):
-    """What the meter asks of a run's tree of agents."""
+@dataclass(slots=True)
+class Steering:
+    """How a run that this process governs bears on its model calls."""
 
-    async def model_call(self, agent: str | None) -> Sequence[Purse] | Refusal: ...
+    agent_may_call: Callable[[str | None], Awaitable[Sequence[Purse] | Refusal]]
+    model: str | None = None
+    """A model or pool that takes the place of whichever the agent names."""
+    failed_checks: int = 0
+    memory: Callable[[str | None, str], Awaitable[str]] | None = None
+    """The prompt section for a session and its task, where the host has no seam of its own for that."""
 
 
 class Meter:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.catalog = Catalog(settings)
         self.masks = Masks(store.signer)
-        self.agents: dict[str | None, Overseer] = {}
-        """Of each run that this process governs."""
-        self._store = store
+        self.steering: dict[str | None, Steering] = {}
+        self.store = store
         self._limits = settings.budget
         self._owner = store.database.owner()
         self._payers: dict[str, Payer] = {}
@@ -51,7 +56,7 @@ class Meter:
 
     async def identify(self, token: str) -> Payer | None:
         payer = self._payers.get(token)
-        if payer is None and (payer := await asyncio.to_thread(payer_of, self._store, token)):
+        if payer is None and (payer := await asyncio.to_thread(payer_of, self.store, token)):
             if len(self._payers) >= _MAX_TOKENS_CACHED:
                 self._payers.clear()
             self._payers[token] = payer
@@ -59,20 +64,20 @@ class Meter:
 
     async def models(self, payer: Payer) -> dict[str, str] | Refusal:
         """Those that the payer may call, each with its provider."""
-        limits = await self._store.write(payer.org, partial(admit_listing, payer))
+        limits = await self.store.write(payer.org, partial(admit_listing, payer))
         if isinstance(limits, Refusal):
             return limits
         return {name: provider for name, provider in self.catalog.names().items() if limits.allows(name)}
 
     async def refuse(self, payer: Payer, request: ModelRequest, refusal: Refusal, model: str | None = None) -> Refusal:
         change = partial(record_refusal, payer, model or request.model, request, refusal)
-        return await self._store.write(payer.org, change)
+        return await self.store.write(payer.org, change)
 
     async def admit(self, payer: Payer, route: Route | Refusal, request: ModelRequest) -> Admission | Refusal:
         """Once this returns an admission, it is durable and must be given to `settle`. Raises if the store fails."""
         if isinstance(route, Refusal):
             return await self.refuse(payer, request, route)
-        purses = await agents.model_call(request.session) if (agents := self.agents.get(payer.run)) else ()
+        purses = await run.agent_may_call(request.session) if (run := self.steering.get(payer.run)) else ()
         if isinstance(purses, Refusal):
             return await self.refuse(payer, request, purses, route.name)
         if request.brings_fees and route.cost_class in ("free", "free_limited"):
@@ -84,7 +89,7 @@ class Meter:
         floor = self._limits.min_output_tokens + (MIN_THINKING if demand and demand.thinks else 0)
         may_tighten = True
         while True:
-            now = self._store.clock()
+            now = self.store.clock()
             bound = self._quote(demand, route, now) if demand else None
             if isinstance(bound, Refusal):
                 return await self.refuse(payer, request, bound, route.name)
@@ -104,11 +109,11 @@ class Meter:
         route = admission.route
         if report.model and report.model != route.upstream:
             route = self.catalog.served(route, report.model, bool(admission.demand and admission.demand.alternatives))
-        record = settlement(admission, report, route, self._store.clock())
+        record = settlement(admission, report, route, self.store.clock())
         if self._paid_from:
             purses = self._paid_from.pop((admission.payer.org, admission.call), ())
             move(purses, held=-admission.reserved, spent=record.cost_nano)
-        self._store.write_behind(admission.payer.org, partial(_settle, record), self._settled)
+        self.store.write_behind(admission.payer.org, partial(_settle, record), self._settled)
 
     def _quote(self, demand: Demand, route: Route, now: float) -> Quote | Refusal:
         routes = [route]
@@ -141,7 +146,7 @@ class Meter:
         return outcome
 
     async def _try(self, attempt: Attempt) -> Admission | Refusal | str:
-        written = self._store.write(attempt.admission.payer.org, attempt, unclaimed=self._abandon)
+        written = self.store.write(attempt.admission.payer.org, attempt, unclaimed=self._abandon)
         try:
             return await written
         except asyncio.CancelledError:

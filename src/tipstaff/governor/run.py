@@ -1,8 +1,9 @@
 """One governed run: an agent and all its subagents, in one workspace, under one token and one budget."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from tipstaff.accounts.runs import close_run, open_run
 from tipstaff.governor.agents import Agents
 from tipstaff.governor.approvals import Approver
+from tipstaff.governor.meter import Steering
 from tipstaff.governor.services import Services
 from tipstaff.governor.tools import Tools
 from tipstaff.ledger.labels import label
@@ -21,6 +23,7 @@ from tipstaff.spend.refusal import Refusal
 
 if TYPE_CHECKING:
     from tipstaff.governor.closer import Closer
+    from tipstaff.governor.recall import Recall
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,11 @@ class Terms:
     checks: tuple[str, ...] = ()
     """Commands that must pass, beside the checks in the settings."""
     may_change: tuple[str, ...] = ()
+    agent: str | None = None
+    skill: str | None = None
+    """With `agent`, the names under which the run's outcome is kept."""
+    model: str | None = None
+    """A model or pool to use, whichever the agent asks for."""
 
 
 @dataclass(slots=True)
@@ -49,10 +57,13 @@ class Run:
     token: str
     agents: Agents
     tools: Tools
+    steering: Steering
     closer: "Closer | None" = None
     interactive: bool = False
     """A person is conversing with the agent, so a turn that changes no file needs no checking."""
     exit_status: int | None = None
+    _tasks: dict[str | None, str] = field(default_factory=dict)
+    _recall: "Recall | None" = None
 
     @property
     def id(self) -> str:
@@ -80,6 +91,7 @@ class Run:
 
     def user_spoke(self, session: str | None, text: str) -> None:
         """A subagent's task comes to it as a user's message too, and earns no second chances."""
+        self._tasks.setdefault(session, text)
         if self.closer and not self.agents.of(session and label(session)).parent:
             self.closer.user_spoke()
 
@@ -90,7 +102,20 @@ class Run:
         """
         if self.closer is None or self.agents.of(session and label(session)).parent or self.agents.any_working():
             return None
-        return await self.closer.stopping(session, interactive=self.interactive)
+        feedback = await self.closer.stopping(session, interactive=self.interactive)
+        self.steering.failed_checks += feedback is not None
+        return feedback
+
+    async def memory(self, session: str | None, task: str = "") -> str:
+        """The prompt section with this session's notes. They are chosen for the first thing that it was asked."""
+        config = self.services.config
+        if "memory" not in config.profile.services or not config.settings.memory.enabled:
+            return ""
+        if self._recall is None:
+            from tipstaff.governor.recall import Recall
+
+            self._recall = Recall(self.services, self.payer, self.terms.workspace)
+        return await self._recall.section(label(session or self.id), self._tasks.get(session, task))
 
     def note(
         self,
@@ -114,13 +139,21 @@ async def governed_run(services: Services, terms: Terms, host: str) -> AsyncIter
     config, store = services.config, services.store
     agents = Agents(config, str(terms.workspace), terms.extra_roots)
     started = RunStarted(host, config.profile.name, config.profile.services, terms.key, terms.isolated)
-    payer, token = open_run(store, terms.org, started, terms.budget)
+    payer, token = await asyncio.to_thread(open_run, store, terms.org, started, terms.budget)
     approver = Approver(store, payer, str(terms.workspace), config.settings.approvals.wait_seconds, terms.attended)
-    run = Run(services, terms, payer, token, agents, Tools(store, payer, agents, approver))
-    services.meter.agents[run.id] = agents
+    run = Run(
+        services,
+        terms,
+        payer,
+        token,
+        agents,
+        Tools(store, payer, agents, approver),
+        Steering(agents.model_call, terms.model),
+    )
+    services.meter.steering[run.id] = run.steering
     try:
         with services.meter.masks.watching(run.id, (str(terms.workspace), *terms.extra_roots)):
             yield run
     finally:
-        del services.meter.agents[run.id]
+        del services.meter.steering[run.id]
         await store.write(payer.org, partial(close_run, run.id, RunEnded("exited", run.exit_status)))

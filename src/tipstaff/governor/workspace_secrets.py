@@ -3,13 +3,13 @@
 import os
 import shutil
 import stat
-import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from tipstaff.governor.git import ask_git
 from tipstaff.policy.secret_files import is_secret_file
 from tipstaff.redact.values import secret_values
 
@@ -19,8 +19,6 @@ MAX_ENTRIES = 200_000
 _SKIPPED = frozenset((".git", ".venv", "venv", "node_modules", "site-packages", "__pycache__", "target", "vendor"))
 _SCAN_SHARE = 50
 """The folders are walked again once this many times the last walk's duration has passed."""
-# The repository's settings are the agent's to write, so git must run no program that they name.
-_GIT = ("git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "--no-pager")
 
 
 class WorkspaceSecrets:
@@ -37,7 +35,9 @@ class WorkspaceSecrets:
         # What counts as tracked is fixed now. Otherwise an agent could unmask a secret by adding it to git.
         self._index = os.path.join(self._scratch.name, "index")
         with suppress(OSError):
-            shutil.copyfile(os.path.join(roots[0], self._git("rev-parse", "--git-path", "index").strip()), self._index)
+            shutil.copyfile(
+                os.path.join(roots[0], ask_git(self._roots[0], "rev-parse", "--git-path", "index").strip()), self._index
+            )
 
     def values(self) -> frozenset[str]:
         """Every value seen so far, including those since changed or deleted."""
@@ -54,7 +54,7 @@ class WorkspaceSecrets:
         """A value in an ordinary tracked file is no secret, and masking it would stop that file being edited."""
         if value not in self._tracked:
             search = ("grep", "--cached", "--no-textconv", "--no-recurse-submodules", "-lzF", "-f", "-", "--", ":/")
-            files = self._git(*search, stdin=value, GIT_INDEX_FILE=self._index).split("\0")[:-1]
+            files = ask_git(self._roots[0], *search, stdin=value, GIT_INDEX_FILE=self._index).split("\0")[:-1]
             self._tracked[value] = not all(map(is_secret_file, files))
         return self._tracked[value]
 
@@ -70,16 +70,6 @@ class WorkspaceSecrets:
             self._files[path] = version
             if not found <= self._values:
                 self._values |= found
-
-    def _git(self, *arguments: str, stdin: str = "", **variables: str) -> str:
-        """Outside a repository, or without git, nothing is tracked."""
-        env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ} | variables
-        with suppress(OSError, subprocess.TimeoutExpired):
-            return subprocess.run(
-                [*_GIT, *arguments], input=stdin, cwd=self._roots[0], env=env, capture_output=True, timeout=30,
-                encoding="utf-8", errors="surrogateescape",
-            ).stdout  # fmt: skip
-        return ""
 
 
 def _secret_files(roots: Sequence[str]) -> Iterator[str]:

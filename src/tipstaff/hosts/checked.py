@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import signal
+import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeVar
 
@@ -53,17 +55,22 @@ async def checked(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]])
 
 async def _with_checks(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]]) -> Verdict:
     from tipstaff.governor.closer import Closer
+    from tipstaff.governor.outcome import record_run_outcome
 
+    name = os.path.basename(launch.argv[launch.program_at])
     env = without_provider_keys(launch.user_env, launch.config.settings)
     closer = Closer(run.services, run.payer, run.terms, env, launch.walls.prefix)
     log.info("running the checks once, to note the state before the agent starts")
-    if await _stoppable(closer.begin()):
+    if passed_before := await _stoppable(closer.begin()):
         log.info("the checks pass already, so they can only show that the agent broke nothing")
     run.closer = closer
+    began = time.monotonic()
     run.exit_status = await agent()
     if run.exit_status - 128 in _STOPS:
         raise _StoppedError(run.exit_status)
     closing = await _stoppable(closer.finish())
+    if "outcomes" in launch.config.profile.services:
+        await asyncio.to_thread(record_run_outcome, run, name, time.monotonic() - began, passed_before=passed_before)
     return Verdict(closing.verified, closing.summary)
 
 

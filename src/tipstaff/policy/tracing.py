@@ -15,6 +15,7 @@ from tipstaff.policy.effects import UNKNOWN, Effect, Kind
 from tipstaff.policy.programs.command import Command
 from tipstaff.policy.programs.grep import search_for
 from tipstaff.policy.programs.powershell import as_bash
+from tipstaff.policy.programs.secret_lines import matching
 from tipstaff.policy.shell.state import State
 from tipstaff.policy.shell.walk import Shell
 from tipstaff.policy.tools import Declaration, strings
@@ -134,6 +135,9 @@ def _search(argument: _Argument, value: object) -> None:
     for path in _texts(value):
         path = _path(argument.trace, path) or "."
         command.read([path], recursive=not names, search=True)
+        if not names and args.get("output_mode", "content") == "content":
+            secrets = command.secrets_in(path, [pattern[1:] for pattern in patterns if pattern[:1] == "!"])
+            command.read(matching(secrets, strings(args.get("pattern")), honours_gitignore=True))
         command.read((found for name in names for found in search_for(command, path, name)), search=True)
 
 

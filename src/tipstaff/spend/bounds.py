@@ -33,6 +33,7 @@ class Demand(msgspec.Struct, gc=False):
     output_limit: int | None = None
     generates: bool = True
     copies: int = 1
+    images: int = 0
     extra_output: int = 0
     """Tokens billed as output that the output limit does not cover."""
     thinks: bool = False

@@ -19,6 +19,8 @@ export async function apply(ctx, config) {
   if (hello.services.includes('policy')) gateTools(ctx, tipstaff)
   if (hello.services.includes('ledger')) reportEvents(ctx, tipstaff)
   if (hello.services.includes('verifier')) gateClosing(ctx, tipstaff)
+  if (hello.services.includes('memory')) addMemory(ctx, tipstaff)
+  if (hello.services.includes('routing')) routeModels(ctx, tipstaff)
   ctx.provide('tipstaff', { services: hello.services })
 }
 
@@ -171,15 +173,49 @@ async function prompt(ctx, { agent, name: toolName, callId, signal }, reason) {
 }
 
 function gateClosing(ctx, tipstaff) {
+  // The inbox sees a message before the prompt is put together, which `user/message` does not.
   ctx.on('session/event', ({ id }, { type, data }) => {
-    if (type !== 'user/message' || data.source?.kind !== 'user') return
-    tipstaff.tell({ op: 'user-spoke', session: id, text: data.content.map((block) => block.text ?? '').join('\n') })
+    for (const { source, content } of type === 'agent/inbox/spliced' ? data.inserted : []) {
+      const text = content.map((block) => block.text ?? '').join('\n')
+      if (source?.kind === 'user') tipstaff.tell({ op: 'user-spoke', session: id, text })
+    }
   }, { global: true })
   ctx.on('agent/turn-stopping', async ({ agent }) => {
     const { deny, steer } = await tipstaff.ask({ op: 'stopping', session: agent.session.id })
     if (deny) throw new Error(deny)
     if (steer) agent.steer({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: steer }], source: { kind: name } })
   }, { global: true })
+}
+
+function addMemory(ctx, tipstaff) {
+  ctx.on('system-prompt/assemble', async (_, { agent }, next) => {
+    const assembly = await next()
+    const { section: text } = agent ? await tipstaff.ask({ op: 'prompt', session: agent.session.id }) : {}
+    return text ? { ...assembly, sections: [...assembly.sections, { name, text, interpolate: false }] } : assembly
+  }, { global: true })
+}
+
+function routeModels(ctx, tipstaff) {
+  // A changed model persists into later steps, so what was first asked for is remembered.
+  const choices = new WeakMap()
+  ctx.on('agent/request', async ({ agent }, next) => {
+    const config = await next()
+    if (config.provider !== 'deepseek-official') return config // Other providers take only the models that they list.
+    const last = choices.get(agent)
+    // DSH would tell the model at every step that the session is going back to the one first asked for.
+    if (!last) agent.ctx.on('agent/pre-step', (_, next) => withoutSwitchNotice(choices.get(agent), next), { prepend: true })
+    const asked = last?.model === config.model ? last.asked : config.model
+    const request = { op: 'request', session: agent.session.id, model: asked, baseUrl: baseUrlOf(ctx, config.provider) }
+    const { model = asked } = await tipstaff.ask(request)
+    choices.set(agent, { asked, model })
+    return model === config.model ? config : { ...config, model }
+  }, { global: true })
+}
+
+async function withoutSwitchNotice(choice, next) {
+  const step = await next()
+  const stale = ({ source }) => source?.kind === 'model-selection' && source.summary?.endsWith(`→ ${choice?.asked}`)
+  return step.messages?.some(stale) ? { ...step, messages: step.messages.filter((message) => !stale(message)) } : step
 }
 
 // Events carry prompts and results, so only the fields named here leave the process.

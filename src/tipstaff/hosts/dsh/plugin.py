@@ -3,6 +3,7 @@
 import logging
 
 from tipstaff.governor.run import Run
+from tipstaff.governor.search import Wish
 from tipstaff.governor.tools import explained
 from tipstaff.hosts.control import Reply
 from tipstaff.hosts.dsh import messages
@@ -11,6 +12,7 @@ from tipstaff.hosts.host import Launch
 from tipstaff.hosts.python.own import standing
 from tipstaff.policy.calls import ToolCall
 from tipstaff.policy.decision import Decision
+from tipstaff.routing.models.candidates import Need
 
 log = logging.getLogger("tipstaff")
 
@@ -44,7 +46,11 @@ class Plugin:
                 # A call that reaches the gateway may not say whose it is, so its agent's standing is checked here.
                 if refusal := await run.refuse_agent(message.session, message.model):
                     return {"deny": str(refusal)}
-                return {"metered": (url or "").rstrip("/").removesuffix("/v1") == self._launch.gateway_url}
+                return {"metered": self._is_gateway(url)}
+            case messages.Request():
+                return {"model": await self._choose_model(run, message)}
+            case messages.Prompt():
+                return {"section": await run.memory(message.session)}
             case messages.Model():
                 return await direct.admit(message)
             case messages.ModelEnded():
@@ -72,6 +78,24 @@ class Plugin:
         if run := self._launch.run:  # DSH exits without disposing of its last sessions.
             for session in self._parents:
                 run.note("session.ended", session)
+
+    def _is_gateway(self, base_url: str | None) -> bool:
+        return (base_url or "").rstrip("/").removesuffix("/v1") == self._launch.gateway_url
+
+    async def _choose_model(self, run: Run, request: messages.Request) -> str:
+        """DSH is told the real model, for its log. The gateway still fails over within the pool."""
+        gateway, wanted = self._launch.gateway, run.steering.model or request.model
+        if gateway is None or not self._is_gateway(request.base_url):
+            return request.model
+        if wanted not in gateway.router.pools or not request.session:
+            return wanted
+        wish = Wish(Need("anthropic", frozenset(["tools"])), request.session)
+        # Failed checks are left to the gateway, which can see whether the request's effort can still rise.
+        search = await gateway.router.search(run.payer, wanted, wish)
+        search.next()
+        search.abandon()
+        search.commit(offered=True)
+        return search.chosen.stay.model if search.chosen else wanted
 
     async def _judge(self, run: Run, tool: messages.Tool) -> Reply:
         arguments = tool.arguments if isinstance(tool.arguments, dict) else {"input": tool.arguments}

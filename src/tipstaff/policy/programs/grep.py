@@ -6,6 +6,7 @@ from tipstaff.policy import globs
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command, Program, named
 from tipstaff.policy.programs.options import Options, Spec
+from tipstaff.policy.programs.secret_lines import matching
 from tipstaff.policy.trace import OWN_PROCESS, origins
 
 _GREP = Spec(
@@ -39,8 +40,11 @@ def _grep(command: Command) -> str:
     if recursive and names:
         named_files = [found for path in paths for name in names for found in search_for(command, path, name)]
         return origins(command.read([*paths, *named_files], search=True))
-    if recursive and (options.has("hidden") or not ripgrep) and not _MATCHES_ALL.isdisjoint(patterns):
-        command.read(secret for path in paths for secret in command.secrets_in(path, options.values("exclude")))
+    if recursive and (options.has("hidden") or not ripgrep):
+        excluded = [*options.values("exclude"), *(glob[1:] for glob in options.values("include") if glob[:1] == "!")]
+        secrets = [secret for path in paths for secret in command.secrets_in(path, excluded)]
+        shows_all = options.has("v") or not _MATCHES_ALL.isdisjoint(patterns)
+        command.read(secrets if shows_all else matching(secrets, patterns, honours_gitignore=ripgrep))
     return origins(command.read(paths, recursive, search=True))
 
 

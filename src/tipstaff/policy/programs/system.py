@@ -8,7 +8,7 @@ from tipstaff.policy.programs.options import Spec
 from tipstaff.policy.programs.unlisted import unlisted
 
 # Tipstaff's own commands that change nothing. Any other is the user's alone, including those added later.
-_READ_ONLY = re.compile(r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|config show|policy explain)(?: |$)|$")
+_READ_ONLY = re.compile(r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|delegate|route|config show|policy explain)(?: |$)|$")
 _UNGOVERNED = re.compile(
     r"--dangerously-|--yolo|--bare|bypassPermissions|disableAllHooks|--setting-sources|hooks=false"
 )
