@@ -14,6 +14,7 @@ import aiohttp
 import pytest
 
 from tests.support.settings import providers
+from tests.support.waiting import until
 from tipstaff.suite.scripted.script import Reply
 
 PROVIDER_KEY = "Zq8vN2mXk4Lp7Rt1Yw"
@@ -40,14 +41,10 @@ async def chat(key):
         yield send
 
 
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-
-
 @pytest.mark.parametrize("limit", [2000, 256_000])
-async def test_two_hundred_simultaneous_calls_through_two_processes_stay_under_the_cap(user, model, chat, limit):
+async def test_two_hundred_simultaneous_calls_through_two_processes_stay_under_the_cap(
+    either_store, user, model, chat, limit
+):
     dice = random.Random(limit)
     model.script = lambda request: Reply("Hi", output_tokens=dice.randint(200, 2500), delay=dice.uniform(0, 0.05))
     with user.serving() as one, user.serving() as two:
@@ -60,7 +57,9 @@ async def test_two_hundred_simultaneous_calls_through_two_processes_stay_under_t
     assert user.json("log", "verify")["ok"]
 
 
-async def test_after_a_kill_under_load_every_call_that_the_provider_saw_is_on_the_ledger(user, model, chat):
+async def test_after_a_kill_under_load_every_call_that_the_provider_saw_is_on_the_ledger(
+    either_store, user, model, chat
+):
     model.script = lambda request: Reply("One two three", pace=0.004)
 
     async def worker(server, name):

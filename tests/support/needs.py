@@ -14,7 +14,7 @@ def absent(message):
 
 
 def program(name, install):
-    return shutil.which(name) or absent(f"{name} is not installed: {install}")
+    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or absent(f"{name} is not installed: {install}")
 
 
 def data(relative):

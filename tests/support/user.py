@@ -42,12 +42,12 @@ class User:
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     @contextmanager
-    def serving(self, *args):
+    def serving(self, *args, **options):
         """Yields the process, with its address as `url`."""
-        with self.start("serve", "--port", 0, "--json", *args) as server:
+        with self.start("serve", "--port", 0, "--json", *args, **options) as server:
             try:
                 line = server.stdout.readline()
-                assert line, server.stderr.read()
+                assert line, server.stderr and server.stderr.read()
                 server.url = json.loads(line)["url"]
                 yield server
             finally:

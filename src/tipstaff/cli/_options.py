@@ -11,6 +11,7 @@ import click
 
 from tipstaff.accounts.budgets import known_org
 from tipstaff.accounts.recovery import recover
+from tipstaff.accounts.runs import find_run
 from tipstaff.config.errors import StoreError
 from tipstaff.config.load import load_config
 from tipstaff.ledger.store import Store
@@ -50,6 +51,14 @@ period_option = click.option(
     show_default=True,
     help="When the budget starts afresh. Days and months are UTC.",
 )
+
+
+def chosen_run(store: Store, org: str | None, run: str | None) -> tuple[str | None, str | None]:
+    """The organisation and the run to search. A run has only one, so the others need no search."""
+    if not run:
+        return org, None
+    found = find_run(store, run)
+    return org or found.org, found.id
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from typing import Any
 
 import click
 
-from tipstaff.accounts.runs import find_run
 from tipstaff.cli._common import config_option, json_option, print_json, visible
-from tipstaff.cli._options import moment, opened_store, org_option
+from tipstaff.cli._options import chosen_run, moment, opened_store, org_option
+from tipstaff.cli._progress import record_progress
 from tipstaff.config.errors import InputError, nearest
-from tipstaff.ledger.audit import verify_chains
+from tipstaff.ledger.audit import count_records, verify_chains
 from tipstaff.ledger.chain import Head
 from tipstaff.ledger.details import erase_details
 from tipstaff.ledger.reading import Filter, entries, heads
@@ -57,14 +57,15 @@ def command(
         context.default_map = {context.invoked_subcommand: {"org": org, "config_file": config_file, "as_json": as_json}}
         return
     with opened_store(config_file, org) as store:
-        wanted = Filter(org, run and find_run(store, run).id, _kinds(kind_names), since, until, last)
+        org, run = chosen_run(store, org, run)
+        wanted = Filter(org, run, _kinds(kind_names), since, until, last)
         seen: dict[str, int] = {}
         while True:
             with store.database.reading() as sql:
                 _print(entries(sql, wanted, seen), as_json)
+                if not follow:
+                    return
                 seen = {head.org: head.seq for head in heads(sql)}
-            if not follow:
-                return
             wanted = replace(wanted, last=None)
             time.sleep(_FOLLOW_SECONDS)
 
@@ -78,16 +79,15 @@ def verify(saved: str | None, org: str | None, config_file: Path | None, as_json
     """Check every chain, and name the first record that was edited, removed or reordered."""
     witnessed = _saved_heads(saved) if saved else []
     with opened_store(config_file, None if witnessed else org) as store:
-        total = sum(seq for name, seq in store.read("SELECT org, seq FROM orgs") if org in (None, name))
-        quiet = total < 100_000 or not sys.stderr.isatty()
-        with click.progressbar(length=total, label="Verifying", file=sys.stderr, hidden=quiet) as bar:
-            audit = verify_chains(store, org, witnessed, bar.update)
+        total = count_records(store, org)
+        with record_progress("Verifying", total) as advance:
+            audit = verify_chains(store, org, witnessed, advance)
     if as_json:
         breaks = [found._asdict() for found in audit.breaks]
         print_json({"ok": not breaks, "records": total, "breaks": breaks, "heads": [h._asdict() for h in audit.heads]})
     elif audit.breaks:
         for found in audit.breaks:
-            click.echo(visible(f"Broken: record {found.seq} of organisation {found.org} {found.problem}."))
+            click.echo(visible(str(found)))
     else:
         click.echo(f"The ledger is intact: {total:,} records verified.")
     sys.exit(1 if audit.breaks else 0)

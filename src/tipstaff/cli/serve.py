@@ -16,9 +16,10 @@ from tipstaff.server.app import serve
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDR")
 @click.option("--port", default=4780, show_default=True, type=click.IntRange(0, 65_535), help="0 picks a free port.")
+@click.option("--workers", default=1, show_default=True, type=click.IntRange(1, 256), help="Processes to serve with.")
 @config_option
 @json_option
-def command(host: str, port: int, config_file: Path | None, as_json: bool) -> None:
+def command(host: str, port: int, workers: int, config_file: Path | None, as_json: bool) -> None:
     """Serve the model gateway. Clients need a key from `tipstaff keys create`."""
     log_to_stderr()
     config = with_discovered_providers(load_config(config_file), os.environ)
@@ -31,4 +32,9 @@ def command(host: str, port: int, config_file: Path | None, as_json: bool) -> No
             click.echo(f"Serving {url} (OpenAI clients: {url}/v1). Providers: {providers}.")
         sys.stdout.flush()
 
-    uvloop.run(serve(config, os.environ, host, port, ready))
+    if workers == 1:
+        uvloop.run(serve(config, os.environ, host, port, ready))
+    else:
+        from tipstaff.server.workers import serve_with_workers
+
+        uvloop.run(serve_with_workers(config, os.environ, host, port, ready, workers))

@@ -6,9 +6,8 @@ from typing import get_args
 
 import click
 
-from tipstaff.accounts.runs import find_run
 from tipstaff.cli._common import config_option, json_option, print_json, print_table
-from tipstaff.cli._options import moment, opened_store, org_option
+from tipstaff.cli._options import chosen_run, moment, opened_store, org_option
 from tipstaff.spend.budgets import date_of, day_of
 from tipstaff.spend.money import dollars, to_usd
 from tipstaff.spend.totals import Dimension, grand_total, in_flight, totals
@@ -27,7 +26,8 @@ def command(
     """Show settled spend, of all organisations by default."""
     with opened_store(config_file, org) as store:
         first_day = day_of(int(since.timestamp() * 1e6)) if since else 0
-        groups = totals(store, by, org=org, run=run and find_run(store, run).id, since_day=first_day)
+        org, run = chosen_run(store, org, run)
+        groups = totals(store, by, org=org, run=run, since_day=first_day)
         held = in_flight(store, org)
     total = grand_total(groups)
     named = {date_of(name) if isinstance(name, int) else name or "(none)": group for name, group in groups.items()}

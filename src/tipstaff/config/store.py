@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 CHAIN_KEY_VARIABLE = "TIPSTAFF_CHAIN_KEY"
 # With a bare @ or / in it, libpq would take part of a password for a host, and quote that in its errors.
@@ -26,6 +26,6 @@ def passwords(url: str | None, environ: Mapping[str, str]) -> set[str]:
     """Each spelling of what opens the database."""
     if not (match := _URL.fullmatch(url or "")):
         return set()
-    written = [match[3], *re.findall(r"password=([^&]*)", match[5] or "")]
-    found = {spelling for text in filter(None, written) for spelling in (text, unquote(text))}
-    return found or set(filter(None, [environ.get("PGPASSWORD")]))
+    written = {match[3], *re.findall(r"password=([^&]*)", match[5] or "")} - {None, ""}
+    plain = set(map(unquote, written)) or {environ.get("PGPASSWORD", "")} - {""}
+    return written | plain | {quote(password, safe="", errors="replace") for password in plain}

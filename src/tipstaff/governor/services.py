@@ -24,6 +24,12 @@ class Services:
     store: Store
     meter: Meter
 
+    def reconfigure(self, config: Config) -> None:
+        """Calls in flight keep the old meter, and so are charged at the prices at which they were admitted."""
+        meter = Meter(self.store, config.settings)
+        meter.masks, meter.steering = self.meter.masks, self.meter.steering
+        self.config, self.meter = config, meter
+
 
 @asynccontextmanager
 async def open_services(config: Config) -> AsyncIterator[Services]:

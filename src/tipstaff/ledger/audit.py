@@ -17,6 +17,10 @@ class Audit(NamedTuple):
     """The first in each chain that has one."""
 
 
+def count_records(store: Store, org: str | None = None) -> int:
+    return sum(seq for name, seq in store.read("SELECT org, seq FROM orgs") if org in (None, name))
+
+
 def verify_chains(
     store: Store,
     org: str | None = None,

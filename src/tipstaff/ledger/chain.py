@@ -30,6 +30,9 @@ class Break(NamedTuple):
     seq: int
     problem: str
 
+    def __str__(self) -> str:
+        return f"Broken: record {self.seq} of organisation {self.org} {self.problem}."
+
 
 class Signer:
     def __init__(self, key: bytes) -> None:

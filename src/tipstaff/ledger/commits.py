@@ -19,6 +19,7 @@ class DoubtError(StoreError):
 
     def __init__(self, mark: Head, results: list[Any], error: StoreError) -> None:
         super().__init__(f"{error}; the change may or may not have been made")
+        self.reason = str(error)
         self.mark = mark
         """A record that is on its chain only if the commit happened."""
         self.results = results

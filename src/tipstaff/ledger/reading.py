@@ -51,6 +51,8 @@ def _chain(sql: Sql, head: Head, wanted: Filter, after: int) -> Iterator[Any]:
     backwards = wanted.last is not None
     since = _microseconds(wanted.since) if wanted.since else -_FAR
     until = _microseconds(wanted.until) if wanted.until else _FAR
+    if head.seq <= after:
+        return
     stretches = stretches_between(sql, head, since, until) if wanted.since or wanted.until else [(1, head.seq)]
     for first, last in stretches[:: -1 if backwards else 1]:
         if last > after:

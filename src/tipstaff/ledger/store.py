@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -66,10 +65,13 @@ class Store:
         try:
             return cast("T", self._committer.commit([(org, change)])[0])
         except DoubtError as doubt:
-            with suppress(StoreError):  # The database is still away, so the doubt stands.
-                if self._committer.happened(doubt):
-                    return cast("T", doubt.results[0])
-            raise
+            try:
+                happened = self._committer.happened(doubt)
+            except StoreError:
+                raise doubt from doubt.__cause__
+            if not happened:
+                raise StoreError(doubt.reason) from doubt.__cause__
+            return cast("T", doubt.results[0])
 
     def read(self, statement: str, parameters: Sequence[Any] = ()) -> list[Any]:
         with self.database.reading() as sql:

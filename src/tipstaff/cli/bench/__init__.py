@@ -6,6 +6,7 @@ from tipstaff.cli import LazyGroup
 
 BENCHMARKS = {
     "gateway": "CPU, memory and start-up of the gateway, beside LiteLLM",
+    "store": "`spend`, `log` and `log verify` on millions of records",
     "tools": "False denials, catches and speed of the tool gate",
 }
 
