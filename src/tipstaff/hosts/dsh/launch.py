@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from tipstaff.config.errors import InputError
+from tipstaff.config.settings import Settings
 from tipstaff.hosts.host import Host, Launch
 
 PATCH_VARIABLE = "TIPSTAFF_DSH_PATCH"
@@ -25,13 +26,17 @@ def offer_patch(launch: Launch) -> None:
         "name": str(Path(__file__).with_name("plugin.mjs")),
         "config": {"socket": str(launch.control_socket)},
     }
+    patch = launch.scratch / "dsh-patch.json"
+    patch.write_bytes(msgspec.json.encode(patch_rows(plugin, launch.config.settings)))
+    launch.env[PATCH_VARIABLE] = str(patch)
+
+
+def patch_rows(plugin: dict[str, Any], settings: Settings) -> list[dict[str, Any]]:
     # A plugin that fails to load is only a warning, unless the agent loop depends on it.
     rows: list[dict[str, Any]] = [{"insert": [plugin]}, {"id": "agent-loop", "inject": ["tipstaff"]}]
-    if not launch.config.settings.hosts.dsh.attach_session_log:
+    if not settings.hosts.dsh.attach_session_log:
         rows += [{"id": row, "disabled": True} for row in _SESSION_LOG_ROWS]
-    patch = launch.scratch / "dsh-patch.json"
-    patch.write_bytes(msgspec.json.encode(rows))
-    launch.env[PATCH_VARIABLE] = str(patch)
+    return rows
 
 
 def find_dsh(path: str | None) -> str:
@@ -49,6 +54,8 @@ async def _attach(launch: Launch) -> AsyncIterator[None]:
         argv[0] = find_dsh(launch.env.get("PATH"))
     at = _after_launcher_flags(argv, launch.program_at + 1)
     argv[at:at] = ["--patch", launch.env[PATCH_VARIABLE]]
+    if launch.run:
+        launch.run.interactive = not any(word.endswith("headless") for word in argv[:at])
     launch.env.setdefault("DSH_HOME", os.path.expanduser("~/.dsh"))
     yield
 
