@@ -58,3 +58,28 @@ def test_a_span_that_was_edited_to_hide_records_is_reported(store):
     with store.database.writing() as sql:
         sql.execute("UPDATE spans SET latest = 0 WHERE org = 'a' AND last = 32")
     assert [found[:2] for found in verify_chains(store).breaks] == [("a", 17)]
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        Filter(run="rare"),
+        Filter(run="rare", kinds=("key.revoked",), last=5),
+        Filter(kinds=("key.created", "budget.set")),
+        Filter(kinds=("key.revoked",), last=5),
+        Filter(since=at(1010), until=at(1011)),
+        Filter(until=at(1002), last=5),
+    ],
+)
+def test_a_narrow_listing_does_not_read_the_whole_chain(home, monkeypatch, wanted):
+    """Counts SQLite's own steps, of which a scan takes several a record."""
+    monkeypatch.setattr(spans, "LENGTH", 64)
+    ticks, steps = itertools.count(1000), []
+    with Store.open(home, lambda: next(ticks)) as store:
+        store.write_now("a", lambda book: [book.append(record, "rare") for record in RECORDS])
+        for _ in range(100):
+            store.write_now("a", lambda book: [book.append(KeyRevoked("k"), "usual") for _ in range(100)])
+        with store.database.reading() as sql:
+            sql.set_progress_handler(lambda: steps.append(1), 1)
+            assert list(entries(sql, wanted))
+    assert len(steps) < 10_000

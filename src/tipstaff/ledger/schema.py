@@ -44,6 +44,10 @@ MIGRATIONS: list[list[str]] = [
             org TEXT NOT NULL, day BIGINT NOT NULL, model TEXT NOT NULL, cost_class TEXT NOT NULL,
             calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL,
             estimated BIGINT NOT NULL, covered BIGINT NOT NULL, PRIMARY KEY (day, org, model, cost_class)) {keyed}""",
+        """CREATE TABLE usage_by_key_and_day (
+            org TEXT NOT NULL, key TEXT NOT NULL, day BIGINT NOT NULL, calls BIGINT NOT NULL,
+            input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL,
+            estimated BIGINT NOT NULL, covered BIGINT NOT NULL, PRIMARY KEY (day, org, key)) {keyed}""",
     ],
     [
         """CREATE TABLE questions (
@@ -102,4 +106,5 @@ MIGRATIONS: list[list[str]] = [
             org TEXT NOT NULL, shelf TEXT NOT NULL, term BIGINT NOT NULL, block BIGINT NOT NULL, notes BIGINT NOT NULL,
             bits BYTEA NOT NULL, PRIMARY KEY (org, shelf, term, block)) {keyed}""",
     ],
+    ["CREATE INDEX outcomes_by_seq ON records (org, seq, kind) WHERE kind = 'outcome.recorded'"],
 ]

@@ -39,10 +39,11 @@ class _Table:
         )
 
 
-# The same sums at three grains, the smallest table first.
+# The same sums at several grains, the smallest table first.
 _TABLES = (
     _Table("usage_by_key", "org", "key", "model", "cost_class"),
     _Table("usage_by_day", "org", "day", "model", "cost_class"),
+    _Table("usage_by_key_and_day", "org", "key", "day"),
     _Table("usage", *get_args(Dimension)),
 )
 

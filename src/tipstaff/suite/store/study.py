@@ -31,7 +31,7 @@ COMMANDS = (
     "spend --by key --json",
     "spend --by day --json",
     f"spend --org {ORGS[0]} --since 2025-12-01 --json",
-    "spend --by key --since 2025-12-01 --json",
+    "spend --by key --since 2025-02-01 --json",
     "spend --run last --json",
     "log -n 20",
     "log --run last",
@@ -51,6 +51,8 @@ class Timing(msgspec.Struct):
     ms: float
     """The median."""
     best_ms: float
+    cpu_ms: float
+    """The median of the command's own process, which a busy machine disturbs less."""
     lines: int
 
 
@@ -89,7 +91,7 @@ def run_study(
 
 def measure(home: Path, empty: Path, rounds: int, load_seconds: float) -> Result:
     with Store.open(load_config(home=home)) as store:
-        records, ((run,),) = count_records(store), store.read("SELECT MIN(id) FROM runs")
+        records, ((run,),) = count_records(store), store.read("SELECT MIN(id) FROM runs WHERE org = ?", ORGS[:1])
     _run(empty, "log")
     cases = [(empty, "log"), *((home, command.format(run=run)) for command in COMMANDS)]
     each_round = [[_run(*case) for case in cases] for _ in range(rounds)]
@@ -101,7 +103,8 @@ def measure(home: Path, empty: Path, rounds: int, load_seconds: float) -> Result
 
 def _timing(runs: tuple[_Ran, ...]) -> Timing:
     times = [ran.seconds * 1000 for ran in runs]
-    return Timing(statistics.median(times), min(times), runs[0].lines)
+    cpu = statistics.median(ran.usage.ru_utime + ran.usage.ru_stime for ran in runs)
+    return Timing(statistics.median(times), min(times), cpu * 1000, runs[0].lines)
 
 
 def _run(home: Path, command: str) -> _Ran:
