@@ -21,8 +21,10 @@ from tipstaff.spend.budgets import Payer
 from tipstaff.spend.catalog import MAX_MODEL_NAME
 from tipstaff.spend.charges import Report
 
+# A subagent's own id comes before that of the session that it is part of.
 _SESSION_HEADERS = (
-    "x-tipstaff-session", "x-deepseek-harness-session-id", "x-claude-code-session-id", "session-id", "session_id",
+    "x-tipstaff-session", "x-deepseek-harness-session-id", "x-claude-code-agent-id", "x-claude-code-session-id",
+    "thread-id", "session-id", "session_id",
 )  # fmt: skip
 
 

@@ -61,6 +61,7 @@ class Agents:
         self._clock = clock
         self._children: dict[str | None, Agent] = {}
         self._expected: dict[object, tuple[Agent, float]] = {}
+        self._started_by: dict[object, str] = {}
         self._room = asyncio.Event()
         self._main = self._granted(Agent(None, MAIN, since=clock()))
         self._gates = lru_cache(lambda names: NarrowedGate(config, workspace, extra_roots, self._grants(names)))
@@ -116,6 +117,8 @@ class Agents:
         return choice.limit
 
     def call_ended(self, key: object, *, failed: bool) -> None:
+        if (child := self._started_by.pop(key, None)) and failed:  # An interrupted child's end is not reported.
+            self.ended(child)
         if (expected := self._expected.pop(key, None)) and not failed:
             self._expected[key] = expected[0], self._clock() + _START_AFTER_CALL_SECONDS
 
@@ -124,7 +127,7 @@ class Agents:
         if agent := self._children.get(session):
             agent.since, agent.finished = self._clock(), False  # It was idle, and a message has woken it.
             return agent
-        asked = self._claim(parent, kind)
+        asked = self._claim(session, parent, kind)
         sender = asked.parent if asked and asked.parent else self.of(parent)
         brief = asked.brief if asked else b""
         agent = self._granted(Agent(session, kind or (SUBAGENT if asked else WORKFLOW), sender, self._clock(), brief))
@@ -160,19 +163,22 @@ class Agents:
         expected = sum(1 for _ in self._still_expected())
         admitted = [agent for agent in self._children.values() if not agent.barred]
         tries = sum(agent.finished and agent.brief == brief for agent in admitted) if brief else 0
-        return Load(parent.depth, sum(agent.working for agent in admitted) + expected, len(admitted) + expected, tries)
+        in_time = self._clock() - self._settings.agent_seconds
+        running = sum(agent.working and agent.since >= in_time for agent in admitted)
+        return Load(parent.depth, running + expected, len(admitted) + expected, tries)
 
     def _still_expected(self) -> Iterator[tuple[object, Agent]]:
         self._expected = {key: each for key, each in self._expected.items() if each[1] > self._clock()}
         return ((key, agent) for key, (agent, _) in self._expected.items())
 
-    def _claim(self, parent: str | None, kind: str | None) -> Agent | None:
+    def _claim(self, session: str, parent: str | None, kind: str | None) -> Agent | None:
         """The oldest call that can have asked for this child. Some hosts do not say whose child it is."""
         fitting = [(key, a) for key, a in self._still_expected() if a.parent and parent in (None, a.parent.id)]
         if not fitting:
             return None
         key, agent = min(fitting, key=lambda each: each[1].kind != kind)
         del self._expected[key]
+        self._started_by[key] = session
         return agent
 
     def _names(self, recipient: str, sender: Agent) -> list[str]:

@@ -1,6 +1,7 @@
 """Starts Claude Code with `--settings`, which outranks the user's and the project's own and changes neither."""
 
 import json
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -39,6 +40,7 @@ async def _attach(launch: Launch) -> AsyncIterator[None]:
     events: tuple[str, ...] = ("SessionStart",)
     if launch.run:
         flags.refuse(arguments, "Claude Code", _UNGOVERNED)
+        launch.run.interactive = {"-p", "--print"}.isdisjoint(flags.options(arguments)) and sys.stdout.isatty()
         pinned = await _pinned(launch, launch.run.token, settings)
         seen = await self_test(Program(launch.argv[:start], launch.env, launch.workspace), pinned)
         for name in ("ANTHROPIC_BASE_URL", *_DETOURS):

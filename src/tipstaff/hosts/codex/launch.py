@@ -33,6 +33,7 @@ async def _attach(launch: Launch) -> AsyncIterator[None]:
     arguments = launch.argv[start:]
     if launch.run:
         flags.refuse(arguments, "Codex", _UNGOVERNED)
+        launch.run.interactive = {"exec", "e"}.isdisjoint(flags.options(arguments))
     layers = own_layers(arguments, launch.user_env)
     codex = Program(launch.argv[:start], launch.env, working_root(arguments, launch.workspace))
     hooks = codex_hooks(dialects.CODEX.events if launch.run else ("SessionStart",), to_run(socket_of(launch)))

@@ -16,8 +16,9 @@ Target = tuple[str, ...]
 # A failure blocks these. Blocking `Stop` would send the agent back for ever, and the rest only report.
 _GATES = ("PreToolUse", "UserPromptSubmit")
 _LONG = MAX_WAIT_SECONDS + 30, MAX_WAIT_SECONDS + 60
+_CHECKS = 86_400, 86_430  # Checks have timeouts of their own, and a stalled Tipstaff is known by its silence.
 # The client's own limit, then the host's, which fails open and so must come later. Codex allows its last events 3 s.
-_SECONDS = {"PreToolUse": _LONG, "Stop": _LONG, "SessionEnd": (2, 3), "Interrupt": (2, 3)}
+_SECONDS = {"PreToolUse": _LONG, "Stop": _CHECKS, "SessionEnd": (2, 3), "Interrupt": (2, 3)}
 _USUAL_SECONDS = 30, 60
 _CLIENT = "/".join(Path(client.__file__).parts[-4:])
 

@@ -18,6 +18,7 @@ class Event(msgspec.Struct, kw_only=True):
     cwd: str | None = None
     permission_mode: str | None = None
     source: str | None = None
+    prompt: str = ""
     tool_name: str = ""
     tool_input: Any = None
     tool_use_id: str | None = None

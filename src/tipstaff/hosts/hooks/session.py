@@ -29,13 +29,20 @@ class Session:
                 return await self._judge(run, request)
             case "PostToolUse" | "PostToolUseFailure":
                 await self._finish(run, request)
-            case "SessionStart" if event.source != "compact":
+            case "SessionStart" if event.source == "compact":  # The summary has replaced the notes.
+                return await self._notes(run, event)
+            case "SessionStart":
                 run.note("session.started", self._id)
             case "SessionEnd":
                 self.end(run)
             case "UserPromptSubmit" if not event.agent_id:
                 self._start_turn(run)
+                run.user_spoke(self._id, event.prompt)
+                if self._turn == 1:
+                    return await self._notes(run, event)
             case "Stop" | "StopFailure" | "Interrupt" if not event.agent_id:
+                if event.name == "Stop" and (feedback := await run.stopping(self._id)):
+                    return {"say": {"decision": "block", "reason": feedback}}
                 self._end_turn(run, _TURN_OUTCOMES[event.name])
             case "PreCompact":
                 run.note("compaction.started", event.actor)
@@ -43,11 +50,11 @@ class Session:
                 run.note("compaction.ended", event.actor)
             case "SubagentStart":
                 self._subagents.add(event.actor)
-                self._note_subagent(run, "subagent.started", event)
+                run.subagent_started(event.actor, kind=event.agent_type)  # Neither host says whose child it is.
             # Claude Code also reports the end of its own background work, such as a summary, which never started.
             case "SubagentStop" if event.actor in self._subagents:
                 self._subagents.remove(event.actor)
-                self._note_subagent(run, "subagent.ended", event)
+                run.subagent_ended(event.actor)
         return CARRY_ON
 
     def end(self, run: Run) -> None:
@@ -83,5 +90,8 @@ class Session:
             self._in_turn = False
             run.note("turn.ended", self._id, turn=self._turn, outcome=outcome)
 
-    def _note_subagent(self, run: Run, kind: str, event: Event) -> None:
-        run.note(kind, event.actor, parent=self._id, subject=event.agent_type)
+    async def _notes(self, run: Run, event: Event) -> Reply:
+        """They stay in the conversation, so they are given once, and the provider's cache keeps working."""
+        section = await run.memory(self._id)
+        context = {"hookEventName": event.name, "additionalContext": section}
+        return {"say": {"hookSpecificOutput": context}} if section else CARRY_ON
