@@ -1,0 +1,1 @@
+"""Refuses a pass that comes from weaker tests, by comparing them with how they stood before the run."""
