@@ -90,6 +90,7 @@ def test_log_follow_prints_records_as_they_are_written(user):
 
 
 @pytest.mark.parametrize("options", [(), ("--json",)])
+@pytest.mark.sqlite_only
 def test_a_head_kept_elsewhere_reveals_an_emptied_ledger(home, tmp_path, options):
     tipstaff("keys", "create", "--name", "a")
     (tmp_path / "head").write_text(tipstaff("log", "head", *options).stdout)

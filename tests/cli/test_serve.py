@@ -85,6 +85,7 @@ async def test_after_a_kill_under_load_every_call_that_the_provider_saw_is_on_th
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files with prlimit")
+@pytest.mark.sqlite_only
 async def test_a_full_disk_refuses_calls_and_loses_no_charge(user, model, chat):
     with user.serving() as server:
         model.script = lambda request: Reply("Hi", delay=0.3)

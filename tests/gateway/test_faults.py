@@ -87,6 +87,7 @@ async def test_a_provider_key_that_is_not_set_is_named(serve, model):
     assert not model.requests
 
 
+@pytest.mark.sqlite_only
 async def test_a_locked_store_refuses_calls_until_it_is_free(serve, model, home, monkeypatch):
     monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.1)
     gateway = await serve()

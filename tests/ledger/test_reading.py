@@ -71,6 +71,7 @@ def test_a_span_that_was_edited_to_hide_records_is_reported(store):
         Filter(until=at(1002), last=5),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_narrow_listing_does_not_read_the_whole_chain(home, monkeypatch, wanted):
     """Counts SQLite's own steps, of which a scan takes several a record."""
     monkeypatch.setattr(spans, "LENGTH", 64)

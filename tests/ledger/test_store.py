@@ -59,6 +59,7 @@ def test_verify_names_the_first_record_that_was_changed(home, either_store, scri
         assert verify_chains(store).breaks == [("local", seq, problem)]
 
 
+@pytest.mark.sqlite_only
 def test_a_saved_head_reveals_a_store_that_was_swapped_for_an_older_copy(home, tmp_path):
     with Store.open(home) as store:
         fill(store, 3)
@@ -77,6 +78,7 @@ def test_a_saved_head_reveals_a_store_that_was_swapped_for_an_older_copy(home, t
         assert "rewritten" in verify_chains(store, "local", saved).breaks[0].problem
 
 
+@pytest.mark.sqlite_only
 def test_a_record_that_is_no_longer_text_is_reported(home):
     with Store.open(home) as store:
         fill(store, 3)

@@ -19,6 +19,10 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="keep every test's store on PostgreSQL")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: opens the SQLite file itself, so --postgres leaves it alone")
+
+
 def on_postgres(url, home, **settings):
     return Config(Settings(store=url, **settings), home)
 
@@ -53,5 +57,8 @@ def either_store(request):
 
 @pytest.fixture(autouse=True)
 def _chosen_store(request):
-    if request.config.getoption("--postgres") and not {"either_store", "postgres"} & {*request.fixturenames}:
+    has_chosen = {"either_store", "postgres"} & {*request.fixturenames} or request.node.get_closest_marker(
+        "sqlite_only"
+    )
+    if request.config.getoption("--postgres") and not has_chosen:
         request.getfixturevalue("postgres_store")

@@ -65,18 +65,18 @@ def _queries(wanted: Filter) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """Each follows one index in its order, so that it neither sorts nor reads much more than it returns."""
     ending, limit = ("", ()) if wanted.last is None else (" DESC LIMIT ?", (wanted.last,))
 
-    def query(condition: str, order: str, *values: str) -> tuple[str, tuple[Any, ...]]:
-        # A bare `seq` would tempt a planner to walk the primary key past everything that the condition rules out.
-        bounds = f"org = ? AND {'seq + 0' if condition else 'seq'} BETWEEN ? AND ? AND time >= ? AND time < ?"
-        return f"SELECT {_COLUMNS} FROM records r WHERE {bounds}{condition} ORDER BY {order}{ending}", (*values, *limit)
+    def query(condition: str, *values: str) -> tuple[str, tuple[Any, ...]]:
+        seq = "seq + 0" if condition else "seq"  # As the schema's indexes spell it.
+        bounds = f"org = ? AND {seq} BETWEEN ? AND ? AND time >= ? AND time < ?"
+        return f"SELECT {_COLUMNS} FROM records r WHERE {bounds}{condition} ORDER BY {seq}{ending}", (*values, *limit)
 
     if wanted.run:
         kinds = f" AND kind || '' IN ({', '.join('?' * len(wanted.kinds))})" if wanted.kinds else ""
-        yield query(f" AND run = ?{kinds}", "seq", wanted.run, *wanted.kinds)
+        yield query(f" AND run = ?{kinds}", wanted.run, *wanted.kinds)
     elif wanted.kinds:
-        yield from (query(" AND kind = ?", "seq + 0", kind) for kind in dict.fromkeys(wanted.kinds))
+        yield from (query(" AND kind = ?", kind) for kind in dict.fromkeys(wanted.kinds))
     else:
-        yield query("", "seq")
+        yield query("")
 
 
 def _microseconds(moment: datetime) -> int:

@@ -6,8 +6,8 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE records (
             org TEXT NOT NULL, seq BIGINT NOT NULL, time BIGINT NOT NULL, kind TEXT NOT NULL, run TEXT,
             body TEXT NOT NULL, mac TEXT NOT NULL, PRIMARY KEY (org, seq)) {keyed}""",
-        "CREATE INDEX records_by_run ON records (org, run, seq) WHERE run IS NOT NULL",
-        # Queries say `seq + 0` too, so that no planner can prefer the primary key and scan a whole chain for a kind.
+        # Queries order by `seq + 0` too, so that no planner can prefer the primary key and scan a whole chain.
+        "CREATE INDEX records_by_run ON records (org, run, (seq + 0)) WHERE run IS NOT NULL",
         "CREATE INDEX records_by_kind ON records (org, kind, (seq + 0))",
         """CREATE TABLE spans (
             org TEXT NOT NULL, last BIGINT NOT NULL, earliest BIGINT NOT NULL, latest BIGINT NOT NULL,
