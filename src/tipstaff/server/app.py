@@ -14,9 +14,11 @@ from tipstaff.config.errors import StoreError
 from tipstaff.config.load import Config
 from tipstaff.gateway.listen import bound_socket, listening, url_of
 from tipstaff.governor.services import Services, open_services
+from tipstaff.server.api.dispatch import mount_api
 from tipstaff.server.gateways import Gateways
 from tipstaff.server.guard import HEALTH, foreign
 from tipstaff.server.reloading import follow_settings
+from tipstaff.suite.access.study import check_access
 
 DRAIN_SECONDS = 60
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -35,6 +37,7 @@ def build_app(services: Services, environ: Mapping[str, str], host: str = "local
     app[_GATEWAYS] = gateways
     app.middlewares.append(front_door)
     app.router.add_get(HEALTH, partial(_health, services))
+    mount_api(app, services)
     return app
 
 
@@ -43,6 +46,7 @@ async def running(
     config: Config, environ: Mapping[str, str], host: str, listener: socket.socket
 ) -> AsyncIterator[Callable[[Config], None]]:
     """One server process. Yields the function that puts new settings in force."""
+    await check_access()
     async with open_services(config) as services:
         app = build_app(services, environ, host)
 
