@@ -56,8 +56,8 @@ def test_seeing_grades_agrees_with_one_normal_model_written_out_in_full():
     claim = np.array([0.9, 0.6, 0.3, 0.8]) - 0.7
     covariance = (
         prior.level_variance
-        + prior.slope_variance * np.outer(claim, claim)
-        + prior.skill_variance * np.kron(np.ones((2, 2)), np.eye(2))
+        + spreads.slope * np.outer(claim, claim)
+        + spreads.skill * np.kron(np.ones((2, 2)), np.eye(2))
         + spreads.agent * np.kron(np.eye(2), np.ones((2, 2)))
         + spreads.cell * np.eye(4)
         + spreads.task
@@ -122,3 +122,10 @@ def test_a_lighter_result_moves_less(score):
 def test_a_score_out_of_range_is_refused(score):
     with pytest.raises(ValueError, match="between 0 and 1"):
         Abilities().observe("a", "code", score)
+
+
+def test_one_broken_agent_stands_out_among_many_that_are_alike():
+    alike = [(str(agent), "code", turn % 5 != 0) for agent in range(30) for turn in range(100)]
+    model = taught(alike + [("broken", "code", 0)] * 10)
+    assert model.quality("broken") < 0.3
+    assert model.quality("0") == pytest.approx(0.8, abs=0.02)

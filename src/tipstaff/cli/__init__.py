@@ -24,6 +24,7 @@ COMMANDS = {
     "approve": "Answer the tool calls that wait for approval",
     "delegate": "Choose direct, subagent or workflow execution for a task",
     "route": "Show which model the router would choose, and why",
+    "trust": "Show what agents have proved, import outcomes, or order agents by cost",
     "config": "Show the settings in force, or trust a workspace's",
     "demo": "Watch a real agent being governed, with a scripted model",
     "bench": "Run one benchmark",

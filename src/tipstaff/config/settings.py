@@ -17,6 +17,7 @@ from tipstaff.config.sandbox import Sandbox
 from tipstaff.config.section import Section
 from tipstaff.config.server import Server
 from tipstaff.config.store import check_url
+from tipstaff.config.trust import Trust
 
 
 class Settings(Section, frozen=True, kw_only=True):
@@ -35,6 +36,7 @@ class Settings(Section, frozen=True, kw_only=True):
     approvals: Approvals = Approvals()
     sandbox: Sandbox = Sandbox()
     memory: Memory = Memory()
+    trust: Trust = Trust()
     hosts: Hosts = Hosts()
 
     def __post_init__(self) -> None:

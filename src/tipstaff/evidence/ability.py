@@ -30,8 +30,11 @@ from tipstaff.evidence.fitting import Fit, Results, fit
 from tipstaff.evidence.forecast import Forecast, Seen, conditioned
 from tipstaff.evidence.logits import Floats, Ints
 from tipstaff.evidence.pooling import Cells, Pool, Prior, design
+from tipstaff.evidence.threads import one_thread
 
 _REFIT_GROWTH = 1.1
+_POOLED_TASKS = 20
+"""A skill's tasks are taken to vary as all tasks do, until it has about this many."""
 _MAX_EXTREMES = 0.05
 """In a cell with more plain passes and fails than this, a grade is partial credit rather than a measurement."""
 _CLAIM, _PRECISION, _SHIFT, _COUNT, _EXTREMES = range(5)
@@ -45,6 +48,7 @@ class Abilities:
         self.agents: dict[str, int] = {}
         self.skills: dict[str, int] = {}
         self._tasks: dict[Hashable, int] = {}
+        self._task_skills: list[int] = []
         self._grid = self._blank(8, 8)
         self._task_messages = np.zeros((2, 64))
         self._results: list[tuple[int, int, int, float, float, float]] = []
@@ -70,6 +74,8 @@ class Abilities:
         if at is not None:
             self._now = max(self._now, at)
         number = self._tasks.setdefault(object() if task is None else task, len(self._tasks))
+        if number == len(self._task_skills):
+            self._task_skills.append(self._skill(skill))
         when = self._now if at is None else at
         self._results.append((self._agent(agent), self._skill(skill), number, score, weight, when))
         self._changed()
@@ -95,6 +101,17 @@ class Abilities:
         variance = 1 / (precision + 1 / self.spreads.task)
         return shift * variance, variance
 
+    def typical(self, agents: Sequence[str], skill: str) -> Forecast:
+        """Like `forecast`, for a task of one skill, whose tasks may vary more or less than those of other skills."""
+        forecast = self.forecast(agents, [skill])
+        precision, shift = self._task_messages[:, np.flatnonzero(np.equal(self._task_skills, self.skills[skill]))]
+        variance = 1 / (precision + 1 / self.spreads.task)
+        mean, count = shift * variance, len(variance) + _POOLED_TASKS
+        ease = float(mean.sum() / count)
+        spread = float((mean**2 + variance).sum() + _POOLED_TASKS * self.spreads.task) / count - ease**2
+        doubt = forecast.ability_variance
+        return Forecast(forecast.mean + ease, doubt + spread, doubt, ease, spread)
+
     def quality(self, agent: str, skill: str | None = None) -> float:
         """The expected score on a new task; with no skill, over the mix of skills seen so far."""
         self._agent(agent)
@@ -107,13 +124,15 @@ class Abilities:
             counts = self._grid[_COUNT].sum(axis=0)
             mix = {name: counts[column] for name, column in self.skills.items() if counts[column]}
             mix = {skill: 1} if skill is not None else mix or dict.fromkeys(self.skills or [""], 1)
-            scores = np.average(self.forecast(list(self.agents), list(mix)).expected(), 1, list(mix.values()))
+            expected = np.hstack([self.typical(list(self.agents), name).expected() for name in mix])
+            scores = np.average(expected, axis=1, weights=list(mix.values()))
             self._qualities[skill] = dict(zip(self.agents, scores.tolist(), strict=True))
         return self._qualities[skill]
 
     def _settled(self) -> Pool:
         if self._taken < len(self._results):
-            self._take_in(afresh=len(self._results) >= _REFIT_GROWTH * self._refitted)
+            with one_thread():
+                self._take_in(afresh=len(self._results) >= _REFIT_GROWTH * self._refitted)
         if self._pool is None:
             cells = self._cells(*np.nonzero(self._grid[_COUNT]))
             self._pool = Pool(self.prior, self.spreads, cells, len(self.agents))
@@ -127,7 +146,7 @@ class Abilities:
             self._task_messages = np.pad(self._task_messages, ((0, 0), (0, len(self._tasks))))
         table = np.array(self._results[self._taken :]).T.copy()
         (agent, skill, task), (score, weight, when) = table[:3].astype(np.intp), table[3:]
-        self._grid[_PRECISION : _SHIFT + 1] *= self._fading(np.array(self._faded_to))
+        self._grid[_PRECISION : _SHIFT + 1] *= self.fading(np.array(self._faded_to))
         self._taken, self._faded_to = len(self._results), self._now
 
         extreme = (score == 0) | (score == 1)
@@ -139,11 +158,12 @@ class Abilities:
         cell = np.searchsorted(rows * width + columns, agent * width + skill)
         tasks, task = np.unique(task, return_inverse=True)
         earlier = Fit(self._cells(rows, columns), self._task_messages[:, tasks], self.spreads)
-        results = Results(cell, task, score, graded, weight * self._fading(when))
+        results = Results(cell, task, score, graded, weight * self.fading(when))
         cells, self._task_messages[:, tasks], self.spreads = fit(self.prior, earlier, results, len(self.agents), afresh)
         self._grid[_PRECISION, rows, columns], self._grid[_SHIFT, rows, columns] = cells.precision, cells.shift
 
-    def _fading(self, when: Floats) -> Floats:
+    def fading(self, when: Floats) -> Floats:
+        """What is left of the weight of results from these times."""
         return np.exp2((when - self._now) / self.half_life)
 
     def _cells(self, agent: Ints, skill: Ints) -> Cells:

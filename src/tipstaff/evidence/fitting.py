@@ -9,10 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tipstaff.evidence.logits import Flags, Floats, Ints, as_measurement
-from tipstaff.evidence.pooling import Cells, Pool, Prior, Spreads, learn_spread
+from tipstaff.evidence.pooling import Cells, Pool, Prior
+from tipstaff.evidence.spreads import Effects, Spreads, learn_spreads
 
 _STEP = 0.8
 """All messages move at once, and would overshoot if each went the whole way."""
+_LEAP = 2.0
+"""The most by which a spread is multiplied or divided in one sweep, for the same reason."""
+_MAX_TASK_SPREAD = 16.0
+"""Tasks that everyone passes or everyone fails would widen it without end."""
 _MAX_SWEEPS = 40
 _SETTLED = 0.004
 
@@ -32,12 +37,13 @@ class Fit(NamedTuple):
     spreads: Spreads
 
 
-def fit(prior: Prior, earlier: Fit, results: Results, agents: int, learn_spreads: bool) -> Fit:
+def fit(prior: Prior, earlier: Fit, results: Results, agents: int, relearn: bool) -> Fit:
     """Adds results to what was measured earlier."""
     cells, tasks, spreads = earlier
     known = np.array([cells.precision, cells.shift])
     to_cell, to_task = np.zeros((2, 2, len(results.cell)))
     belief = Pool(prior, spreads, cells, agents).belief(cells)
+    shared_tasks = len(results.task) > tasks.shape[1]  # Otherwise nothing shows how much tasks differ.
     for sweep in range(_MAX_SWEEPS):
         step, before = _STEP if sweep else 1.0, belief.mean
         ease = _without(to_task, tasks[0] + 1 / spreads.task, tasks[1], results.task)
@@ -55,11 +61,12 @@ def fit(prior: Prior, earlier: Fit, results: Results, agents: int, learn_spreads
         tasks = earlier.tasks + _sums(to_task, results.task, tasks.shape[1])
         if sweep > 1 and np.abs(belief.mean - before).max() < _SETTLED:
             break
-        if learn_spreads and sweep:
-            spreads = pool.relearned(prior, cells, belief)._replace(
-                task=_task_spread(prior, spreads, tasks),
+        if relearn and sweep:
+            learned = pool.relearned(prior, cells, belief)._replace(
+                task=_task_spread(prior, spreads, tasks) if shared_tasks else spreads.task,
                 noise=_noise(prior, spreads, value, ability + ease, results.graded),
             )
+            spreads = Spreads._make(np.clip(learned, np.divide(spreads, _LEAP), np.multiply(spreads, _LEAP)).tolist())
     return Fit(cells, tasks, spreads)
 
 
@@ -80,10 +87,12 @@ def _sums(message: Floats, index: Ints, count: int) -> Floats:
 
 def _task_spread(prior: Prior, spreads: Spreads, tasks: Floats) -> float:
     variance = 1 / (tasks[0] + 1 / spreads.task)
-    return learn_spread(tasks[1] * variance, variance, spreads.task, prior.spreads.task)
+    eases = Effects(tasks[1] * variance, variance, spreads.task, prior.spreads.task)
+    return min(learn_spreads([eases])[0], _MAX_TASK_SPREAD)
 
 
 def _noise(prior: Prior, spreads: Spreads, value: Floats, expected: Floats, graded: Flags) -> float:
     mean, variance = expected[:, graded]
     share = spreads.noise / (spreads.noise + variance)
-    return learn_spread(share * (value[graded] - mean), share * variance, spreads.noise, prior.spreads.noise)
+    errors = Effects(share * (value[graded] - mean), share * variance, spreads.noise, prior.spreads.noise)
+    return learn_spreads([errors])[0]

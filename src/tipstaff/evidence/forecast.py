@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tipstaff.evidence.logits import Floats, as_measurement, flattening, sigmoid
-from tipstaff.evidence.pooling import Belief, Spreads
+from tipstaff.evidence.pooling import Belief
+from tipstaff.evidence.spreads import Spreads
 
 
 class Seen(NamedTuple):

@@ -12,23 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tipstaff.evidence.logits import Floats, Ints
+from tipstaff.evidence.spreads import Effects, Spreads, learn_spreads
 
 TYPICAL_CLAIM = 0.7
+_USUAL_CLAIMS, _CLOSE_CLAIMS = 0.2, 0.05
+"""Standard deviations of the claims in a roster."""
+_EXCEPTIONAL = 3.0
+"""In standard deviations."""
 MAX_OFFSETS = 64
 """Later skills have no offset of their own, which bounds the size of the shared system. Their cells absorb it."""
-
-_SCALES = np.geomspace(0.004, 40, 48)
-_MAX_SAMPLE = 4000
-
-
-class Spreads(NamedTuple):
-    """Variances in log-odds. They are learned, so evidence decides how much is pooled."""
-
-    agent: float = 0.4
-    cell: float = 0.6
-    task: float = 1.0
-    noise: float = 0.1
-    """Of a graded result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +32,6 @@ class Prior:
     level_variance: float = 0.5
     slope: float = 4.0
     """Ability per unit of advertised skill. It is linear, so that claiming perfection buys little."""
-    slope_variance: float = 16.0
-    skill_variance: float = 0.2
     unclaimed: float = 0.5
     """Stands for a skill that an agent does not advertise."""
     spreads: Spreads = Spreads()  # noqa: RUF009 - a tuple
@@ -64,6 +54,8 @@ class Belief(NamedTuple):
     """The share of the mean that comes from other cells."""
     loading: Floats
     """How the cell moves with the shared effects."""
+    spread: Floats
+    """The variance of its special part, before any evidence."""
 
 
 def design(skill: Ints, claim: Floats, skills: int) -> Floats:
@@ -87,54 +79,55 @@ class Pool:
         self._overlap: Floats = self._general_variance[:, None] * overlap.astype(float)
         agent_shift = np.bincount(cells.agent, shift, agents)
 
-        before = 1 / np.array([prior.level_variance, prior.slope_variance, *[prior.skill_variance] * (effects - 2)])
+        before = 1 / np.array([prior.level_variance, spreads.slope, *[spreads.skill] * (effects - 2)])
         start = np.array([prior.level, prior.slope, *[0.0] * (effects - 2)])
         self._covariance = np.linalg.inv(np.diag(before) + cells.design.T @ weighted - overlap.T @ self._overlap)
         self._effects = self._covariance @ (before * start + shift @ cells.design - agent_shift @ self._overlap)
         self._general = agent_shift * self._general_variance - self._overlap @ self._effects
 
     def belief(self, cells: Cells) -> Belief:
-        pooled = 1 / (1 + cells.precision * self.spreads.cell)
-        mean = pooled * (cells.shift * self.spreads.cell + cells.design @ self._effects + self._general[cells.agent])
+        """A cell that is far from what the pool expects is an exception, and is pooled less than the others."""
+        expected, precision = (
+            cells.design @ self._effects + self._general[cells.agent],
+            np.maximum(cells.precision, 1e-9),
+        )
+        gap = cells.shift / precision - expected
+        spread = self.spreads.cell + np.maximum(gap**2 - _EXCEPTIONAL**2 * (self.spreads.cell + 1 / precision), 0)
+        pooled = 1 / (1 + cells.precision * spread)
         loading = pooled[:, None] * (cells.design - self._overlap[cells.agent])
-        own = pooled * (pooled * self._general_variance[cells.agent] + self.spreads.cell)
-        return Belief(mean, self._shared_variance(loading) + own, pooled, loading)
+        variance = self._shared_variance(loading) + pooled * (pooled * self._general_variance[cells.agent] + spread)
+        return Belief(pooled * (cells.shift * spread + expected), variance, pooled, loading, spread)
 
     def covariance(self, agent: Ints, skill: Ints, belief: Belief, chosen: slice) -> Floats:
         """Between every cell of a belief and the chosen ones among them."""
         pooled = belief.pooled[:, None]
         same_agent, same_skill = agent[:, None] == agent[chosen], skill[:, None] == skill[chosen]
-        own = belief.pooled[chosen] * self._general_variance[agent[chosen]] + same_skill * self.spreads.cell
+        own = belief.pooled[chosen] * self._general_variance[agent[chosen]] + same_skill * belief.spread[chosen]
         covariance: Floats = belief.loading @ (self._covariance @ belief.loading[chosen].T) + same_agent * pooled * own
         return covariance
 
     def relearned(self, prior: Prior, cells: Cells, belief: Belief) -> Spreads:
-        """The spreads, with those of agents and cells moved to what these cells show."""
-        agent, cell = self.spreads.agent, self.spreads.cell
+        """The spreads, with those of the abilities' parts moved to what these cells show."""
+        cell = belief.spread
         general_variance = self._general_variance + self._shared_variance(self._overlap)
         special = cell * (cells.shift - cells.precision * belief.mean)
         special_variance = cell - cell**2 * cells.precision * (1 - cells.precision * belief.variance)
-        return self.spreads._replace(
-            agent=learn_spread(self._general, general_variance, agent, prior.spreads.agent),
-            cell=learn_spread(special, special_variance, cell, prior.spreads.cell),
+        effects, doubt = self._effects, np.diag(self._covariance)
+        kinds = {
+            "agent": (self._general, general_variance),
+            "cell": (special, special_variance),
+            "skill": (effects[2:], doubt[2:]),
+            "slope": (effects[1:2] - prior.slope, doubt[1:2]),
+        }
+        assumed, typical = self.spreads._asdict() | {"cell": cell}, prior.spreads._asdict()
+        # Where claims lie close together, a small difference between them may stand for a large one in ability.
+        apart = round(float(cells.design[:, 1].std()), 9) or _USUAL_CLAIMS
+        typical["slope"] *= (_USUAL_CLAIMS / min(max(apart, _CLOSE_CLAIMS), _USUAL_CLAIMS)) ** 2
+        learned = learn_spreads(
+            [Effects(*posterior, assumed[name], typical[name]) for name, posterior in kinds.items()]
         )
+        return self.spreads._replace(**dict(zip(kinds, learned, strict=True)))
 
     def _shared_variance(self, loading: Floats) -> Floats:
         variance: Floats = np.einsum("ij,ij->i", loading @ self._covariance, loading)
         return variance
-
-
-def learn_spread(mean: Floats, variance: Floats, assumed: float, typical: float) -> float:
-    """The expected variance of a kind of effect, from posteriors that were reached under an assumed one.
-
-    Its square root has a half-normal prior, which lets it fall to nothing when the effects prove not to exist.
-    """
-    precision, shift = np.maximum(1 / variance - 1 / assumed, 0), mean / variance
-    informed = np.flatnonzero(precision > 1e-9)
-    sample = informed[:: len(informed) // _MAX_SAMPLE + 1]
-    candidates = typical * _SCALES
-    widening = 1 + candidates[:, None] * precision[sample]
-    fit = (candidates[:, None] * shift[sample] ** 2 / widening - np.log(widening)).sum(axis=1)
-    log_belief = 0.5 * (fit + np.log(_SCALES) - _SCALES)
-    belief = np.exp(log_belief - log_belief.max())
-    return float(belief @ candidates / belief.sum()) if len(sample) else typical

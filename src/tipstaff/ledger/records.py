@@ -152,6 +152,28 @@ class TaskJudged(Record, tag="task.judged"):
     session: str | None = None
 
 
+Failure = Literal[
+    "checks", "tampering", "timeout", "crashed", "gave_up", "setup", "provider", "budget", "approval", "cancelled"
+]
+
+
+class OutcomeRecorded(Record, tag="outcome.recorded"):
+    task: str
+    skill: str
+    agent: str
+    score: float
+    source: Literal["verified", "imported", "unverified"]
+    model: str | None = None
+    cost_nano: int | None = None
+    duration_ms: int | None = None
+    failure: Failure | None = None
+    commit: str | None = None
+    evidence: int | None = None
+    """The sequence number of the verdict of its checks."""
+    finished: int | None = None
+    """When imported work ended, in microseconds since 1970."""
+
+
 class NoteAdded(Record, tag="note.added"):
     """The note's id is this record's sequence number."""
 
