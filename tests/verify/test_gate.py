@@ -84,6 +84,19 @@ def test_tests_that_did_not_load_before_must_run_now(project):
     assert gate.stop().verified
 
 
+@pytest.mark.parametrize("command", ["pytest", "python -m unittest"])
+def test_a_failing_set_up_or_tear_down_is_no_test_that_went_missing(project, command):
+    source = """import unittest
+from calc import add
+def tearDownModule(): assert add(2, 3) == 5
+class T(unittest.TestCase):
+    def test_add(self): assert add(2, 3) == 5
+"""
+    gate = project.write({"calc.py": BROKEN, "test_calc.py": source}).gate(command)
+    project.write({"calc.py": FIXED})
+    assert gate.stop().summary == f"verified: {command} (1 passed)"
+
+
 def test_a_baseline_serves_a_copy_of_the_work(project, tmp_path):
     gate = project.write(START).gate("pytest -q")
     copy = shutil.copytree(project.root, tmp_path / "copy")

@@ -55,10 +55,12 @@ def _read(file: BinaryIO) -> list[Any]:
     content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{file.name}: a file of checks is limited to {MAX_FILE_BYTES >> 20} MB")
+    if not content.strip():
+        raise InputError(f"{file.name} is empty")
     try:
         checks = json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{file.name} cannot be read as JSON: {error}") from error
+        raise InputError(f"{file.name} is not plain JSON (no comments, fences or trailing commas): {error}") from error
     if not isinstance(checks, list):
         raise InputError(f"{file.name} must hold a list of checks: put [ and ] round them")
     return checks

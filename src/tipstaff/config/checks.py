@@ -102,7 +102,7 @@ def parse_check(table: object) -> Check:
         return table
     if not isinstance(table, Mapping) or not isinstance(table.get("type"), str):
         raise InputError(f"a check is an object with a `type`, which is one of {', '.join(BUILT_IN)}")
-    kind = BUILT_IN.get(table["type"]) or _installed(table["type"])
+    kind = BUILT_IN.get(table["type"].strip().lower().replace("_", "-")) or _installed(table["type"])
     fields = {key: value for key, value in table.items() if key != "type"}
     try:
         return msgspec.convert(fields, kind)

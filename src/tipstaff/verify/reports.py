@@ -27,7 +27,12 @@ def junit(content: bytes) -> list[Case]:
         raise ValueError(f"it is not XML ({error})") from error
     if root.tag not in ("testsuites", "testsuite"):
         raise ValueError("it is not JUnit XML")
-    cases = [_junit_case(element) for element in root.iter("testcase")]
+    cases: list[Case] = []
+    for element in root.iter("testcase"):
+        case, fault = _junit_case(element), element.find("error")
+        in_teardown = fault is not None and fault.get("message", "").startswith("failed on teardown")
+        if not (in_teardown and cases and cases[-1].id == case.id):  # pytest lists a test that fails twice, twice.
+            cases.append(case)
     if not any(case.outcome in ("failed", "broken") for case in cases):
         # A suite can fail outside every test, as in its set-up.
         cases += [Case("", suite.get("name", ""), "broken") for suite in root.iter("testsuite") if _has_faults(suite)]

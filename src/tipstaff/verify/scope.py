@@ -1,7 +1,6 @@
 """Which files under a root are the work. The answer is fixed at the first look, so later edits hide nothing."""
 
 import os
-import posixpath
 import subprocess
 from bisect import bisect_left
 from collections.abc import Collection
@@ -33,6 +32,7 @@ class Scope:
         """The text of each folder's .gitignore. A folder's path is empty or ends with a slash."""
         self._listing = _tracked_files(root)
         self._specs: dict[str, GitIgnoreSpec] = {}
+        self._skipped: dict[str, bool] = {}
 
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_specs": {}}
@@ -45,7 +45,10 @@ class Scope:
 
     def skips_folder(self, parent: str, name: str) -> bool:
         path = f"{parent}{name}/"
-        return name in HISTORY or ((name in _CACHE_FOLDERS or self.ignores(path)) and not self.is_tracked(path))
+        if path not in self._skipped:
+            unwanted = name in _CACHE_FOLDERS or self.ignores(path)
+            self._skipped[path] = name in HISTORY or (unwanted and not self.is_tracked(path))
+        return self._skipped[path]
 
     def skips_file(self, path: str) -> bool:
         """Source code counts even where it is ignored, since a check may load it all the same."""
@@ -61,15 +64,14 @@ class Scope:
         return found.startswith(wanted) if path.endswith("/") else found == wanted
 
     def ignores(self, path: str) -> bool:
-        folder = path.rstrip("/")
-        while folder and self.rules:
-            folder = posixpath.dirname(folder)
-            prefix = f"{folder}/" if folder else ""
-            if (
-                prefix in self.rules
-                and (verdict := self._spec(prefix).check_file(printable(path[len(prefix) :])).include) is not None
-            ):
-                return verdict
+        """The nearest .gitignore that speaks of a path decides."""
+        end = len(path)
+        while end:
+            end = path.rfind("/", 0, end - 1) + 1
+            if (folder := path[:end]) in self.rules:
+                verdict = self._spec(folder).check_file(printable(path[end:])).include
+                if verdict is not None:
+                    return verdict
         return False
 
     def _spec(self, folder: str) -> "GitIgnoreSpec":

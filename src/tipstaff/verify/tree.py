@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
@@ -60,7 +61,7 @@ class Tree:
         return listing
 
     def snapshot(self, listing: Listing, leave_out: Collection[str] = ()) -> Snapshot:
-        files: dict[str, Stamp | str] = dict(listing.files)
+        files = cast("dict[str, Stamp | str]", listing.files.copy())
         for path in leave_out:
             files.pop(path, None)
         count, room = 0, READ_BYTES

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from tipstaff.verify.guard.files import Tampering
 from tipstaff.verify.results import Case, Result
 
 SKIPS = re.compile(rb"\bpytest\.(?:skip|xfail|importorskip|exit)\b|\b_pytest\b|\bSkipTest\b|from pytest import")
+_HOOK = re.compile(r'"(?:before|after) (?:each|all)" hook|(?:setUp|tearDown)(?:Class|Module)$')
 
 
 def lost_tests(name: str, before: Result, after: Result) -> Iterator[Tampering]:
@@ -50,12 +51,11 @@ def written_in(test: str, path: str, source: str) -> bool:
     return any(title == name or (words and title.endswith(words)) for name, words in names)
 
 
-def _count(cases: Iterable[Case], *outcomes: str) -> Counter[str]:
-    return Counter(
-        re.sub(r"(?s)(?<=\w)\[.*\]$", "", case.id)
-        for case in cases
-        if case.outcome in outcomes and not _is_file_run(case)
-    )
+def _count(cases: Sequence[Case], *outcomes: str) -> Counter[str]:
+    """Runners also report a failed hook or group as if it were a test, and that is rightly gone once it is fixed."""
+    groups = {case.id.rpartition(" > ")[0] for case in cases}
+    tests = (case for case in cases if not (_is_file_run(case) or _HOOK.match(case.name) or case.id in groups))
+    return Counter(re.sub(r"(?s)(?<=\w)\[.*\]$", "", case.id) for case in tests if case.outcome in outcomes)
 
 
 def _is_a_file(case: Case) -> bool:
