@@ -1,5 +1,6 @@
 """The command line. Each command is the `command` of one module here, imported only when it is called."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -28,6 +29,7 @@ COMMANDS = {
     "route": "Show which model the router would choose, and why",
     "trust": "Show what agents have proved, import outcomes, or order agents by cost",
     "panel": "Fuse reviewers' ratings into calibrated probabilities",
+    "plan": "Plan a team: continue, recruit or hand off",
     "config": "Show the settings in force, or trust a workspace's",
     "demo": "Watch a real agent being governed, with a scripted model",
     "bench": "Run one benchmark",
@@ -48,7 +50,13 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._summaries:
             return None
-        command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
+        # What imports make lives to the end, so the collector need not walk it, now or at exit.
+        gc.disable()
+        try:
+            command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
+        finally:
+            gc.freeze()
+            gc.enable()
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

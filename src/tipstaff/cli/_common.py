@@ -1,12 +1,16 @@
 """Options and printing that the commands share."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import click
 import msgspec
+
+_PIPED_WIDTH = 200
 
 config_option = click.option(
     "--config",
@@ -29,15 +33,27 @@ def visible(text: str) -> str:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [["" if cell is None else visible(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip_longest(headers, *cells, fillvalue="")]
+    top, *lines = ("  ".join(map(str.ljust, row, widths)) for row in (headers, *cells))
+    room = (sys.stdout.isatty() and os.get_terminal_size(sys.stdout.fileno()).columns) or _PIPED_WIDTH
+    if len(top) <= room and all(line.isascii() for line in lines):
+        click.echo("\n".join([click.style(top, bold=True), *lines]))
+    else:
+        _print_folded(headers, cells, room)
+
+
+def _print_folded(headers: Sequence[str], cells: list[list[str]], room: int) -> None:
+    """Rich can fold cells and measure wide characters, but importing it takes a quarter of a whole command's time."""
     from rich.console import Console
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False)
     for header in headers:
         table.add_column(header, overflow="fold")
-    for row in rows:
-        table.add_row(*("" if cell is None else visible(str(cell)) for cell in row))
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+    for row in cells:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False, width=room).print(table)
 
 
 def log_to_stderr() -> None:

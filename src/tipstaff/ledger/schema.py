@@ -30,12 +30,18 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE holds (
             org TEXT NOT NULL, call BIGINT NOT NULL, owner TEXT NOT NULL, key TEXT, run TEXT, model TEXT NOT NULL,
             cost_class TEXT NOT NULL, amount BIGINT NOT NULL, PRIMARY KEY (org, call)) {keyed}""",
-        """CREATE TABLE usage (
+        """CREATE TABLE usage_by_run (
             org TEXT NOT NULL, run TEXT NOT NULL, key TEXT NOT NULL, day BIGINT NOT NULL, model TEXT NOT NULL,
             cost_class TEXT NOT NULL, calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL,
             output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL, estimated BIGINT NOT NULL, covered BIGINT NOT NULL,
             PRIMARY KEY (org, run, key, day, model, cost_class)) {keyed}""",
-        "CREATE INDEX usage_since ON usage (day)",
+        "CREATE INDEX usage_since ON usage_by_run (day)",
+        """CREATE TABLE recent_usage (
+            org TEXT NOT NULL, run TEXT NOT NULL, key TEXT NOT NULL, day BIGINT NOT NULL, model TEXT NOT NULL,
+            cost_class TEXT NOT NULL, calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL,
+            output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL, estimated BIGINT NOT NULL, covered BIGINT NOT NULL,
+            PRIMARY KEY (org, run, key, day, model, cost_class)) {keyed}""",
+        "CREATE VIEW usage AS SELECT * FROM usage_by_run UNION ALL SELECT * FROM recent_usage",
         """CREATE TABLE usage_by_key (
             org TEXT NOT NULL, key TEXT NOT NULL, model TEXT NOT NULL, cost_class TEXT NOT NULL, calls BIGINT NOT NULL,
             input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost BIGINT NOT NULL,

@@ -7,9 +7,11 @@ from tipstaff.ledger.book import Book
 from tipstaff.ledger.records import BudgetSet, BudgetWarning, ModelAdmitted, ModelSettled
 from tipstaff.spend.budgets import ORG_SCOPE, Budget, Payer, Period, day_of, first_day
 from tipstaff.spend.money import Nano
-from tipstaff.spend.totals import add_usage
+from tipstaff.spend.totals import add_usage, fold_usage, grand_total, sums
 
 _MAX_PAYERS_CACHED = 10_000
+_FOLD_EVERY = 127
+"""A prime, so that calls whose numbers rise by a steady step still reach its multiples."""
 
 
 class Hold(NamedTuple):
@@ -98,7 +100,9 @@ class Balances:
             self._new_holds = []
         if self._released:
             sql.executemany("DELETE FROM holds WHERE org = ? AND call = ?", self._released)
-            add_usage(sql, [(org, *group, *sums) for group, sums in self._usage.items()])
+            add_usage(sql, [(org, *group, *added) for group, added in self._usage.items()])
+            if any(call % _FOLD_EVERY == 0 for _, call in self._released):
+                fold_usage(sql, org)
             self._released, self._usage = [], {}
         if self._charged:
             rows = [(b.since, b.spent, org, b.scope, b.period) for b in self._charged.values()]
@@ -116,14 +120,14 @@ class Balances:
 
     def _count(self, hold: Hold, record: ModelSettled) -> None:
         group = (hold.run or "", hold.key or "", self._day, hold.model, hold.cost_class)
-        sums = self._usage.setdefault(group, [0] * 6)
-        sums[0] += 1
-        sums[1] += record.input_tokens + record.cached_input_tokens
-        sums[1] += record.cache_write_tokens + record.cache_write_1h_tokens
-        sums[2] += record.output_tokens
-        sums[3] += record.cost_nano
-        sums[4] += record.cost_nano if record.estimated else 0
-        sums[5] += record.covered_nano
+        added = self._usage.setdefault(group, [0] * 6)
+        added[0] += 1
+        added[1] += record.input_tokens + record.cached_input_tokens
+        added[1] += record.cache_write_tokens + record.cache_write_1h_tokens
+        added[2] += record.output_tokens
+        added[3] += record.cost_nano
+        added[4] += record.cost_nano if record.estimated else 0
+        added[5] += record.covered_nano
 
     def _charge(self, budget: Budget, amount: Nano, run: str | None) -> bool:
         warned = budget.nearly_spent
@@ -144,9 +148,8 @@ class Balances:
     def _spent(self, scope: str, since: int) -> Nano:
         self.flush()
         column, _, name = scope.partition(":")
-        value = self._book.org if scope == ORG_SCOPE else name
-        statement = f"SELECT COALESCE(SUM(cost), 0) FROM usage WHERE org = ? AND {column} = ? AND day >= ?"
-        return int(next(self._book.sql.execute(statement, (self._book.org, value, since)))[0])
+        payer = {"org": self._book.org} | ({} if scope == ORG_SCOPE else {column: name})
+        return grand_total(sums(self._book.sql, "org", since, **payer)).cost
 
     def _forget_budgets(self) -> None:
         self.flush()

@@ -1,7 +1,7 @@
 """Keeps and reads the sums of settled spend."""
 
 from collections.abc import Sequence
-from operator import itemgetter
+from operator import add
 from typing import Literal, NamedTuple, get_args
 
 from tipstaff.ledger.database import Sql
@@ -27,43 +27,58 @@ class Total(NamedTuple):
         return {name: to_usd(amount) for name, amount in money.items()} | counts
 
 
-class _Table:
-    def __init__(self, name: str, *columns: Dimension) -> None:
-        self.name, self.columns = name, frozenset(columns)
-        places = [get_args(Dimension).index(column) for column in columns]
-        self.row = itemgetter(*places, *range(-len(Total._fields), 0))
-        additions = ", ".join(f"{field} = {name}.{field} + excluded.{field}" for field in Total._fields)
-        self.add = (
-            f"INSERT INTO {name} VALUES ({', '.join('?' * (len(columns) + len(Total._fields)))}) "
-            f"ON CONFLICT ({', '.join(columns)}) DO UPDATE SET {additions}"
-        )
+# The same sums at several grains, the smallest table first. A settlement writes to none of them, but to `_RECENT`.
+_TABLES: dict[str, tuple[Dimension, ...]] = {
+    "usage_by_key": ("org", "key", "model", "cost_class"),
+    "usage_by_day": ("org", "day", "model", "cost_class"),
+    "usage_by_key_and_day": ("org", "key", "day"),
+    "usage_by_run": get_args(Dimension),
+}
+_RECENT = "recent_usage"
+_SUMS = ", ".join(f"SUM({field})" for field in Total._fields)
 
 
-# The same sums at several grains, the smallest table first.
-_TABLES = (
-    _Table("usage_by_key", "org", "key", "model", "cost_class"),
-    _Table("usage_by_day", "org", "day", "model", "cost_class"),
-    _Table("usage_by_key_and_day", "org", "key", "day"),
-    _Table("usage", *get_args(Dimension)),
-)
+def _adding(table: str, columns: Sequence[str], rows: str) -> str:
+    additions = ", ".join(f"{field} = {table}.{field} + excluded.{field}" for field in Total._fields)
+    return f"INSERT INTO {table} {rows} ON CONFLICT ({', '.join(columns)}) DO UPDATE SET {additions}"
+
+
+_ADD = _adding(_RECENT, get_args(Dimension), "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
 
 
 def add_usage(sql: Sql, rows: Sequence[Sequence[str | int]]) -> None:
     """Each row is a value for every `Dimension`, then the fields of a `Total`."""
-    for table in _TABLES:
-        sql.executemany(table.add, map(table.row, rows))
+    sql.executemany(_ADD, rows)
+
+
+def fold_usage(sql: Sql, org: str) -> None:
+    """Moves recent sums into the lasting tables. It changes no total, and keeps reading them quick."""
+    for table, columns in _TABLES.items():
+        names = ", ".join(columns)
+        rows = f"SELECT {names}, {_SUMS} FROM {_RECENT} WHERE org = ? GROUP BY {names}"
+        sql.executemany(_adding(table, columns, rows), [(org,)])
+    sql.executemany(f"DELETE FROM {_RECENT} WHERE org = ?", [(org,)])
+
+
+def sums(sql: Sql, by: Dimension, since_day: int = 0, **equal: str | None) -> dict[str | int, Total]:
+    tests: dict[tuple[str, str], str | int] = {(name, "="): text for name, text in equal.items() if text is not None}
+    if since_day:
+        tests["day", ">="] = since_day
+    needed = {by, *(column for column, _ in tests)}
+    table = next(table for table, columns in _TABLES.items() if needed <= set(columns))
+    conditions = " AND ".join(f"{column} {test} ?" for column, test in tests) or "1 = 1"
+    parts = (f"SELECT {by}, {_SUMS} FROM {name} WHERE {conditions} GROUP BY {by}" for name in (table, _RECENT))
+    groups: dict[str | int, Total] = {}
+    for name, *amounts in sql.execute(" UNION ALL ".join(parts), [*tests.values()] * 2):
+        groups[name] = Total(*map(add, groups[name], amounts)) if name in groups else Total(*amounts)
+    return dict(sorted(groups.items()))
 
 
 def totals(
     store: Store, by: Dimension, *, org: str | None = None, run: str | None = None, since_day: int = 0
 ) -> dict[str | int, Total]:
-    filters = {"org": ("=", org), "run": ("=", run), "day": (">=", since_day or None)}
-    chosen = {column: (test, value) for column, (test, value) in filters.items() if value is not None}
-    table = next(table for table in _TABLES if table.columns >= {by, *chosen})
-    sums = ", ".join(f"SUM({column})" for column in Total._fields)
-    conditions = " AND ".join(f"{column} {test} ?" for column, (test, _) in chosen.items()) or "1 = 1"
-    statement = f"SELECT {by}, {sums} FROM {table.name} WHERE {conditions} GROUP BY {by} ORDER BY {by}"
-    return {row[0]: Total(*row[1:]) for row in store.read(statement, [value for _, value in chosen.values()])}
+    with store.database.reading() as sql:
+        return sums(sql, by, since_day, org=org, run=run)
 
 
 def grand_total(groups: dict[str | int, Total]) -> Total:
