@@ -7,12 +7,24 @@ _EXPORTS = {
     "Context": "verify.results",
     "Evidence": "verify.evidence",
     "Governor": "hosts.python.governor",
+    "Planner": "routing.teams.planner",
     "RefusedError": "hosts.python.decorator",
     "Result": "verify.results",
     "Ruling": "hosts.python.judge",
     "Verifier": "verify.verifier",
 }
-__all__ = ["Check", "CloseGate", "Context", "Evidence", "Governor", "RefusedError", "Result", "Ruling", "Verifier"]
+__all__ = [
+    "Check",
+    "CloseGate",
+    "Context",
+    "Evidence",
+    "Governor",
+    "Planner",
+    "RefusedError",
+    "Result",
+    "Ruling",
+    "Verifier",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +32,7 @@ if TYPE_CHECKING:
     from tipstaff.hosts.python.decorator import RefusedError
     from tipstaff.hosts.python.governor import Governor
     from tipstaff.hosts.python.judge import Ruling
+    from tipstaff.routing.teams.planner import Planner
     from tipstaff.verify.evidence import Evidence
     from tipstaff.verify.gate import CloseGate
     from tipstaff.verify.results import Context, Result
