@@ -34,6 +34,7 @@ class Caller(NamedTuple):
     session: Session | None = None
     memberships: frozenset[str] = frozenset()
     """The investigations that they are in, and the resources that are escalated to them."""
+    run: str | None = None
 
     @property
     def member(self) -> str | None:

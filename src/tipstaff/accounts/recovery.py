@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tipstaff.accounts.remote_runs import REMOTE, close_silent
 from tipstaff.accounts.runs import close_run
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.records import ModelSettled, RunEnded
@@ -12,7 +13,9 @@ from tipstaff.spend.balances import Balances
 def recover(store: Store) -> None:
     """The provider may have billed a dead process's calls in full, so each is charged its whole reservation."""
     for org, owner in store.read("SELECT org, owner FROM holds UNION SELECT org, owner FROM runs WHERE ended IS NULL"):
-        if not store.database.is_alive(owner):
+        if owner == REMOTE:
+            close_silent(store, org)
+        elif not store.database.is_alive(owner):
             store.write_now(org, partial(_close_all, owner))
 
 

@@ -22,9 +22,11 @@ class RunRow(NamedTuple):
     ended: int | None
 
 
-def open_run(store: Store, org: str, record: RunStarted, budget: Nano | None) -> tuple[Payer, str]:
+def open_run(
+    store: Store, org: str, record: RunStarted, budget: Nano | None, owner: str | None = None
+) -> tuple[Payer, str]:
     """Returns who pays for the run's calls, and the token that its agent is given."""
-    run, token, owner = new_id(), new_token(RUN_PREFIX), store.database.owner()
+    run, token, owner = new_id(), new_token(RUN_PREFIX), owner or store.database.owner()
 
     def start(book: Book) -> None:
         row = (run, org, record.key, token_hash(token), owner, record.host, book.now)

@@ -38,6 +38,7 @@ def caller_of(credential: Credential, book: Book) -> Caller:
         Limits(expires, stored_models(models), rpm),
         next((lapse for lapse, since in lapses.items() if since is not None), None),
         Session(login, ends, closed is not None) if login else None,
+        run=run,
     )
 
 

@@ -32,6 +32,7 @@ from tipstaff.spend.money import Nano, from_usd
 @click.option("--model", metavar="NAME", help="A model, a pool or `auto`, in place of whichever the agent asks for.")
 @click.option("--name", metavar="AGENT", help="The name under which its outcome is kept. Default: its program.")
 @click.option("--skill", metavar="SKILL", help="What kind of task this is, for its outcome.")
+@click.option("--server", metavar="URL", help="Run under a team's policy and budget, with your key in TIPSTAFF_KEY.")
 @click.option("--org", metavar="ORG", help="The organisation that pays, if not `local`.")
 @click.option("--key", metavar="ID_OR_NAME", help="Also count the run against this key's budgets.")
 @click.option(
@@ -51,6 +52,7 @@ def command(
     model: str | None,
     name: str | None,
     skill: str | None,
+    server: str | None,
     org: str | None,
     key: str | None,
     extra_roots: tuple[str, ...],
@@ -71,7 +73,10 @@ def command(
     workspace = Path.cwd()
     config = with_discovered_providers(load_config(config_file, workspace), os.environ)
     settings, payer = config.settings, Payer(org or LOCAL)
-    if not config.profile.services:
+    if server:
+        if org or key:
+            raise InputError("with --server, the key in TIPSTAFF_KEY decides who pays, not --org or --key")
+    elif not config.profile.services:
         if budget is not None:
             click.echo("tipstaff: the minimal profile does not enforce --budget", err=True)
     else:
@@ -100,7 +105,13 @@ def command(
         agent=name,
         skill=skill,
     )
-    status, receipt, verdict = uvloop.run(launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json))
+    if server:
+        from tipstaff.hosts.team.launcher import launch_for_team
+
+        launched = launch_for_team(server, config, terms, agent, os.environ, keep_stdout_clean=as_json)
+    else:
+        launched = launch_agent(config, terms, agent, os.environ, keep_stdout_clean=as_json)
+    status, receipt, verdict = uvloop.run(launched)
     if as_json:
         print_json(receipt_json(receipt, verdict) if receipt else {"profile": settings.profile, "exit_status": status})
     elif receipt:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -44,6 +44,8 @@ class _Asked(NamedTuple):
 
 class Tools:
     def __init__(self, store: Store, payer: Payer, agents: Agents, approver: Approver) -> None:
+        self.witness: Callable[[], Awaitable[None]] | None = None
+        """Copies the run's records to another ledger. If it cannot, the call is refused."""
         self._store = store
         self._payer = payer
         self._agents = agents
@@ -71,6 +73,8 @@ class Tools:
         try:
             decision = await self._judge(call, also, ids)
             seq = await self._store.write(self._payer.org, partial(self._record, call, decision, ids))
+            if self.witness:
+                await self.witness()
         except StoreError as error:
             return _unrecorded(error)
         if decision.verdict != "deny":
@@ -87,6 +91,8 @@ class Tools:
             return replace(decision, verdict="deny", remedy=_NOBODY)
         try:
             answer = await self._answer(asked, approved)
+            if self.witness:
+                await self.witness()
         except StoreError as error:
             return _unrecorded(error)
         if answer == "run":

@@ -79,9 +79,13 @@ async def test_a_default_key_and_a_runs_token_can_only_call_models(api):
     for client in (api.holding(create_key(api.store, "app", "acme")[1]), api.holding(run_token)):
         assert (await client.chat()).status == 200
         for method, path, route in walk(api):
-            if route:
+            if route and not route.case.action.name.startswith("runs."):  # A run is a way of calling models.
                 assert (await send(client, method, path, route, ids)).status in (403, 404), path
                 assert (await api.records())[-1]["code"] == "missing-capability"
+
+
+async def test_a_runs_token_cannot_start_another_run(api, owner):
+    assert (await api.holding((await owner.make("/runs"))["token"]).post("/runs")).rule == "wrong-proof"
 
 
 async def test_every_route_needs_its_own_capability(api):
@@ -120,6 +124,7 @@ async def test_every_route_works_for_its_own_tenant_as_documented_and_shows_noth
     assert (await owner.chat("big")).status == 200
     document = (await api.holding(None).get("/openapi.json")).body
     clients = {
+        **dict.fromkeys(("runs.report", "runs.end"), api.holding((await rival.make("/runs"))["token"])),
         "session.close": api.holding((await rival.make("/session"))["token"]),
         "invitation.accept": api.holding(
             (await rival.make("/members", name="new", grants=["reviewer"]))["invitation"]["token"]

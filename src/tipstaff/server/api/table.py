@@ -1,7 +1,7 @@
 """Every route under `/api`. To add one, write a use case and give it a line here."""
 
 from tipstaff.accounts.resources import catalogue, evidence, investigations, rulings
-from tipstaff.server.api import approvals, budgets, keys, ledger, members, sessions
+from tipstaff.server.api import approvals, budgets, keys, ledger, members, runs, sessions
 from tipstaff.server.api.route import Route
 
 ROUTES = (
@@ -11,6 +11,9 @@ ROUTES = (
     Route("POST", "/invitation/accept", members.accept, 201),
     Route("GET", "/ledger", ledger.records),
     Route("GET", "/spend", ledger.spend),
+    Route("POST", "/runs", runs.start, 201),
+    Route("POST", "/run/records", runs.report, 201),
+    Route("POST", "/run/end", runs.end),
     Route("GET", "/keys", keys.listing),
     Route("POST", "/keys", keys.create, 201),
     Route("DELETE", "/keys/{id}", keys.revoke),
