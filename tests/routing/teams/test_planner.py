@@ -137,7 +137,9 @@ def test_load_availability_and_bids(change, bid, winner):
 
 def test_a_finished_task_free_agents_and_no_limits():
     planner = Planner([Agent(id="free", cost=0)])
-    assert planner.plan({"steps": [{"id": "code"}], "budget": 0}).violations == []
+    plan = planner.plan({"steps": [{"id": "code"}], "budget": 0})
+    assert plan.violations == []
+    assert "No agent advertises code." in plan.explanation
     done = planner.plan({"steps": [{"id": "code"}]}, {"done": {"code": {"by": "free"}}})
     planner.observe(done, {})
     assert (done.owners, done.violations) == ({}, [])

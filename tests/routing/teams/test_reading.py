@@ -18,6 +18,8 @@ FAULTS = [
     ("agents.0.availability", 2, "`agents[0].availability` must be a number from 0 to 1"),
     ("agents.1.id", "coder", "`agents[1].id`: `coder` is used twice"),
     ("agents.0.permissions", "public", "`agents[0].permissions`: Expected `array`"),
+    ("agents.0.permissions", ["Public "], "`task.permissions` has 'public', but an agent has the permission 'Public '"),
+    ("task.steps.1.skill", "Security", "`task.steps[1].skill` has 'Security', but an agent has the skill 'security'"),
     ("agents", [], "`agents`"),
     ("task.budget", math.nan, "`task.budget` must be a number"),
     ("task.deadline", 0, "`task.deadline` must be a number"),

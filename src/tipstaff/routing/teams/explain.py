@@ -9,13 +9,14 @@ _NOTABLE_EASE = 0.4
 _MAX_NAMED = 8
 
 
-def explain(plan: Plan, situation: Situation, ease: float, staying: Option | None) -> str:
-    """`staying` is the incumbent doing the rest alone, if it may."""
+def explain(plan: Plan, situation: Situation, ease: float, staying: Option | None, unclaimed: list[str]) -> str:
+    """`staying` is the incumbent doing the rest alone, if it may. `unclaimed` are skills that nobody lists."""
     sentences = [
         _decision(plan, situation),
         f"Expect quality {plan.quality:.2f}, for {_dollars(plan.cost)}"
         + (f" and {_seconds(plan.seconds)}." if plan.seconds else "."),
         *_reasons(plan, situation, ease, staying),
+        *([f"No agent advertises {_listed(unclaimed)}."] if unclaimed else []),
         *_limits(plan, situation),
     ]
     return " ".join(sentences)
@@ -72,7 +73,7 @@ def _limits(plan: Plan, situation: Situation) -> Iterator[str]:
         yield f"{none} the deadline and the other limits: this one needs it moved to {needed}."
     elif task.deadline and plan.late_chance > 0.25:
         yield f"The chance of missing the deadline is {plan.late_chance:.0%}."
-    for limit in {"max_team", "incumbent_in_team"}.intersection(plan.violations):
+    for limit in (limit for limit in ("max_team", "incumbent_in_team") if limit in plan.violations):
         yield f"The steps' permissions cannot be met within `{limit}`: lift it, or grant more."
     if plan.gap is None:
         yield "The search stopped at its node limit, so a plan nearer to the limits may exist."

@@ -16,9 +16,10 @@ from tipstaff.routing.teams.plans import Basis, Option, Plan
 from tipstaff.routing.teams.quotes import Quotes, learn_ratio
 from tipstaff.routing.teams.reading import PlanError, check_known, check_unique, read
 from tipstaff.routing.teams.records import Agent, Checkpoint, Objective, Options, Result, Roster, Task
-from tipstaff.routing.teams.scores import estimate
+from tipstaff.routing.teams.scores import estimate, skill_of
 from tipstaff.routing.teams.search import Found, search
 from tipstaff.routing.teams.situation import Situation, survey
+from tipstaff.routing.teams.spelling import Vocabulary
 from tipstaff.routing.teams.teamwork import Teamwork
 
 Plain = Mapping[str, Any]
@@ -69,10 +70,12 @@ class Planner:
         for agent in roster:
             self.agents[agent.id] = agent
             self.abilities.join(agent.id, agent.skills)
+        self._vocabulary = Vocabulary(self.agents.values())
 
     def plan(self, task: Task | Plain, checkpoint: Checkpoint | Plain | None = None) -> Plan:
         checked = read(task, Task, "task"), read({} if checkpoint is None else checkpoint, Checkpoint, "checkpoint")
         situation = survey(self.agents, *checked)
+        self._vocabulary.check(situation.task)
         if not situation.steps:
             return Plan(mode="self", propensity=1.0, excluded=situation.excluded, explanation="Every step is done.")
         if situation.unstaffed:
@@ -137,7 +140,8 @@ class Planner:
             nodes=found.nodes,
             basis=outlook.basis(plans[index], schedule, chosen.mode),
         )
-        words = explain.explain(plan, situation, outlook.scores.ease, staying if may_stay else None)
+        unclaimed = sorted(set(map(skill_of, situation.steps)) - self._vocabulary.skills)
+        words = explain.explain(plan, situation, outlook.scores.ease, staying if may_stay else None, unclaimed)
         return structs.replace(plan, explanation=words)
 
     def _propensities(self, options: list[Option]) -> list[float]:
