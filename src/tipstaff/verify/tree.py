@@ -21,6 +21,8 @@ from tipstaff.verify.scope import Scope
 
 MAX_FILES = 1_000_000
 READ_FILES = 1000
+LARGE, READ_FILES_IF_LARGE = 20_000, 100
+"""In a large checkout, listing the files already takes most of the time that a look may cost."""
 READ_BYTES = 32 << 20
 SETTLED_NS = 2 * 10**9
 """A file that changed more recently than this could change again within the same tick of its file system's clock."""
@@ -64,19 +66,21 @@ class Tree:
         files = cast("dict[str, Stamp | str]", listing.files.copy())
         for path in leave_out:
             files.pop(path, None)
-        count, room = 0, READ_BYTES
-        for path, stamp in _newest_first(listing.files):
-            if count == READ_FILES:
+        wanted, room = READ_FILES if len(files) < LARGE else READ_FILES_IF_LARGE, READ_BYTES
+        for path, stamp in _newest_first(listing.files, 2 * wanted):
+            if not wanted:
                 break
             if path not in files or self.scope.skips_file(path):
                 files.pop(path, None)
                 continue
-            count += 1
+            wanted -= 1
             if stamp[2] <= room // 4:
                 room -= stamp[2]
                 files[path] = self._content(path, stamp)
         paths = sorted(files)
-        digest = hashlib.sha256(msgspec.msgpack.encode([os.fsencode("\0".join(paths)), [*map(files.get, paths)]]))
+        digest = hashlib.sha256(
+            msgspec.msgpack.encode([os.fsencode("\0".join(paths)), [*map(files.__getitem__, paths)]])
+        )
         return Snapshot(files, digest.hexdigest())
 
     def _enter(self, folder: str, files: dict[str, Stamp]) -> list[str]:
@@ -134,10 +138,10 @@ def changes(before: Listing, after: Listing) -> set[str]:
     return {path for path, _ in before.files.items() ^ after.files.items()}
 
 
-def _newest_first(files: dict[str, Stamp]) -> Iterator[tuple[str, Stamp]]:
+def _newest_first(files: dict[str, Stamp], count: int) -> Iterator[tuple[str, Stamp]]:
     """Sorts only a few at a time, since few are wanted."""
     times = sorted(map(itemgetter(0), files.values()), reverse=True)
-    newer, count = float("inf"), 2 * READ_FILES
+    newer = times[0] + 1 if times else 0
     while times and newer > times[-1]:
         oldest = times[min(count, len(times)) - 1]
         batch = [(stamp, path) for path, stamp in files.items() if oldest <= stamp[0] < newer]
