@@ -28,3 +28,21 @@ def test_a_search_is_a_read_of_the_secret_files_whose_lines_it_would_print(tmp_p
     (tmp_path / ".git").mkdir()
     (tmp_path / ".gitignore").write_text(".env*\n")
     assert gate.judge(ToolCall(tool, args)).verdict == when_ignored
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        (". api/.env; echo $DOOR", "deny"),
+        ("cd api && source .env && cd .. && printf '%s' \"${HOOK}\"", "deny"),
+        ("source api/.env; source .env.local; echo $DOOR", "deny"),
+        ("export $(cat api/.env) && echo $DOOR", "deny"),
+        ("source api/.env; echo $PORT $DEBUG $EMPTY $HOME $DOORS", "allow"),
+        ('source api/.env; ./deploy --door "$DOOR"', "allow"),
+    ],
+)
+def test_a_loaded_value_stays_secret_under_an_ordinary_name(gate, workspace, command, verdict):
+    (workspace / "api").mkdir()
+    lines = ("DOOR=open-sesame", "export HOOK='https://x.example/a'", "PORT=8080 # web", 'DEBUG="True"', "EMPTY=")
+    (workspace / "api/.env").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    assert gate.bash(command).verdict == verdict

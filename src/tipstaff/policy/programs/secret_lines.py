@@ -1,4 +1,4 @@
-"""Whether a search of a whole folder would print a line of a secret file in it, which is then a read of that file."""
+"""Whether a search of a folder, or a variable, would show a line of a secret file, which is then a read of it."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from contextlib import suppress
 from tipstaff.policy.effects import UNKNOWN
 
 _MAX_BYTES = 1 << 16
+_PLAIN_SETTING = re.compile(r"""["']?(?:\d{0,5}|true|false|yes|no|on|off)["']?\s*(?:\s#.*)?""", re.IGNORECASE)
 
 
 def matching(files: Iterable[str], patterns: Sequence[str], *, honours_gitignore: bool) -> list[str]:
@@ -19,6 +20,12 @@ def matching(files: Iterable[str], patterns: Sequence[str], *, honours_gitignore
         and any(_finds(pattern, text) for pattern in patterns if UNKNOWN not in pattern)
         and not (honours_gitignore and _is_ignored(path))
     ]
+
+
+def defines(path: str, name: str) -> bool:
+    """Whether this `.env` file gives the variable a value other than a small number or a switch."""
+    values = re.findall(rf"(?m)^[ \t\ufeff]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=[ \t]*(.*)", _start_of(path))
+    return not all(map(_PLAIN_SETTING.fullmatch, values))
 
 
 def _finds(pattern: str, text: str) -> bool:

@@ -135,8 +135,9 @@ def _source(shell: Shell, argv: list[str], state: State) -> Ends:
         return [], [state]
     trace = shell.trace
     trace.effects.append(Effect("run", "source", ("source", *argv[1:])))
-    if loads := is_dotenv(trace.resolve(argv[1], state.cwd)) and _ECHOES not in state.variables:
-        state = state.assign(LOADED, argv[1])
+    resolved = trace.resolve(argv[1], state.cwd)
+    if loads := is_dotenv(resolved) and _ECHOES not in state.variables:
+        state = state.assign(LOADED, *dict.fromkeys((*state.variables.get(LOADED, ()), resolved)))
     path = trace.touch("load" if loads else "read", argv[1], state.cwd, tuple(argv))
     text = shell.stdin if path in ("/dev/stdin", "/dev/fd/0") else trace.contents.get(path)
     return ([state], [state]) if text in (None, STORED) else shell.source(text or "", state)

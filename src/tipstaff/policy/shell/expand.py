@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 
 from tipstaff.policy import globs
 from tipstaff.policy.effects import UNKNOWN
+from tipstaff.policy.programs.secret_lines import defines
 from tipstaff.policy.shell import syntax as s
 from tipstaff.policy.shell.state import State, Values
 from tipstaff.policy.trace import OWN_PROCESS, Trace, origins
@@ -79,7 +80,9 @@ class Expander(ABC):
         if name in _NUMERIC:
             return (NUMBER,)
         if LOADED in state.variables and (
-            names_a_secret(name) or name.startswith(("DATABASE_UR", "REDIS_UR", "MONGO"))
+            names_a_secret(name)
+            or name.startswith(("DATABASE_UR", "REDIS_UR", "MONGO"))
+            or any(defines(self.trace.resolve(path, state.cwd), name) for path in state.variables[LOADED])
         ):
             return (LOADED_VALUE,)
         return (self.trace.places.variables.get(name) or _CONVENTIONAL.get(name, UNKNOWN),)
