@@ -58,7 +58,8 @@ class Call:
             self.body, self.masked = Body(content), True
 
     def add_section(self, section: str) -> None:
-        if section:
+        """A host that the agent program starts, and that has a seam of its own, may have added it already."""
+        if section and msgspec.json.encode(section.strip())[1:-1] not in self.body.content:
             self.body = Body(with_section(self.api, self.body, section))
 
     def demand(self) -> Demand:
