@@ -1,6 +1,7 @@
 """Moving, backing up and restoring a store, through the real command line."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -91,3 +92,16 @@ def test_mistakes_are_named_and_a_broken_chain_is_not_passed_over(user, home, el
         sql.execute("DELETE FROM records WHERE seq = 5")
     broken = user("store", "backup", tmp_path / "backup", "--json")
     assert (broken.returncode, json.loads(broken.stdout)["breaks"][0]["seq"]) == (1, 5)
+
+
+def test_verify_shows_its_progress_at_a_terminal_only(user, home):
+    write_history(home, 21_000, lambda added: None)
+    screen, terminal = os.openpty()
+    with (
+        open(screen, "rb", buffering=0) as shown,
+        open(terminal),
+        user.start("log", "verify", stderr=terminal) as verify,
+    ):
+        assert verify.wait() == 0
+        assert b"Verifying" in shown.read(65_536)
+    assert user("log", "verify").stderr == ""

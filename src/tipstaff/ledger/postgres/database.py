@@ -43,7 +43,7 @@ class PostgresDatabase:
 
     @contextmanager
     def writing(self, orgs: Collection[str] | None = None) -> Iterator[Sql]:
-        self._refuse_if_silent()
+        self._refuse_if_hopeless()
         with self._writers_turn:
             # Whoever excludes everybody is migrating or copying, which takes as long as it takes.
             patience = math.inf if orgs is None else WRITE_SECONDS
@@ -69,7 +69,7 @@ class PostgresDatabase:
             idle = None
         link = _if_working(idle, _BEGIN_READING, CONNECT_SECONDS)
         if link is None:
-            self._refuse_if_silent()
+            self._refuse_if_hopeless()
             link = self._server.connect()
             link.run(_BEGIN_READING, CONNECT_SECONDS)
         try:
@@ -126,8 +126,10 @@ class PostgresDatabase:
                 link.close()
         self._resources.close()
 
-    def _refuse_if_silent(self) -> None:
+    def _refuse_if_hopeless(self) -> None:
         """Nobody waits for a database that is known not to answer: the roll call will find when it does again."""
+        if self._closing.is_set():
+            raise StoreError("the store is closed")
         if self._server.silent and self._roll_caller not in (None, threading.current_thread()):
             raise self._server.error(SILENT)
 
@@ -135,7 +137,7 @@ class PostgresDatabase:
         """Runs what is safe to run twice, on a new connection if the old one turns out to be broken."""
         if link := _if_working(self._writer, script, patience):
             return link
-        self._refuse_if_silent()
+        self._refuse_if_hopeless()
         link = self._writer = self._arrive()
         link.run(script, patience)
         return link

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from tipstaff.config.home import SETTINGS_FILE, make_private
 from tipstaff.config.load import load_config
 from tipstaff.ledger.audit import count_records
 from tipstaff.ledger.copying import copy_store, opened_pair
+from tipstaff.ledger.opening import connect
 from tipstaff.ledger.store import Store
 from tipstaff.suite.store.history import ORGS, write_history
 
@@ -75,17 +76,19 @@ class _Ran(NamedTuple):
 def run_study(
     folder: Path, records: int, rounds: int, url: str | None, progress: Callable[[int], object]
 ) -> dict[str, Result]:
-    began = time.perf_counter()
-    write_history(folder / "sqlite", records, progress)
-    results = {"SQLite": measure(folder / "sqlite", folder / "empty", rounds, time.perf_counter() - began)}
-    if url:
-        with _on_postgres(folder / "postgres", url) as home, _on_postgres(folder / "postgres-empty", url) as empty:
+    with ExitStack() as stack:
+        # First, so that a database that cannot be used is reported before minutes of writing.
+        homes = [stack.enter_context(_on_postgres(folder / name, url)) for name in ("full", "bare")] if url else []
+        began = time.perf_counter()
+        write_history(folder / "sqlite", records, progress)
+        results = {"SQLite": measure(folder / "sqlite", folder / "empty", rounds, time.perf_counter() - began)}
+        if homes:
             began = time.perf_counter()
-            with opened_pair(folder / "sqlite", load_config(home=home)) as (old, new):
+            with opened_pair(folder / "sqlite", load_config(home=homes[0])) as (old, new):
                 tables = copy_store(old, new, progress)
                 with new.database.writing() as sql:  # As autovacuum would, within a minute.
                     sql.execute(f"ANALYZE {', '.join(tables)}")
-            results["PostgreSQL"] = measure(home, empty, rounds, time.perf_counter() - began)
+            results["PostgreSQL"] = measure(homes[0], homes[1], rounds, time.perf_counter() - began)
     return results
 
 
@@ -124,9 +127,9 @@ def _on_postgres(home: Path, url: str) -> Iterator[Path]:
     schema = f"tipstaff_bench_{os.urandom(4).hex()}"
     url += f"{'&' if '?' in url else '?'}options=-csearch_path%3D{schema}"
     (make_private(home) / SETTINGS_FILE).write_text(f"store = {json.dumps(url)}\n")
+    connect(load_config(home=home)).close()  # Names a malformed URL or a missing extra.
     from tipstaff.ledger.postgres.link import Server
 
-    load_config(home=home)  # Refuses a malformed URL.
     with closing(Server(url).connect()) as link:
         link.run(f"CREATE SCHEMA {schema}".encode(), math.inf)
         try:
