@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from tipstaff.config.agents import Agent, Name, Solve
 from tipstaff.config.approvals import Approvals
 from tipstaff.config.budgets import Budget, Gateway
 from tipstaff.config.checks import Verify
@@ -13,6 +14,8 @@ from tipstaff.config.memory import Memory
 from tipstaff.config.models import Model, Provider
 from tipstaff.config.policy import Policy
 from tipstaff.config.profiles import ProfileName, at_least_as_tight
+from tipstaff.config.reliabilities import Reliabilities
+from tipstaff.config.routing import Pool, Routing
 from tipstaff.config.sandbox import Sandbox
 from tipstaff.config.section import Section
 from tipstaff.config.server import Server
@@ -26,6 +29,8 @@ class Settings(Section, frozen=True, kw_only=True):
     """A PostgreSQL URL. Without one, the store is a SQLite file in Tipstaff's home."""
     providers: dict[str, Provider] = {}
     models: dict[str, Model] = {}
+    pools: dict[str, Pool] = {}
+    routing: Routing = Routing()
     budget: Budget = Budget()
     gateway: Gateway = Gateway()
     server: Server = Server()
@@ -37,7 +42,10 @@ class Settings(Section, frozen=True, kw_only=True):
     sandbox: Sandbox = Sandbox()
     memory: Memory = Memory()
     trust: Trust = Trust()
+    reliabilities: Reliabilities = Reliabilities()
     hosts: Hosts = Hosts()
+    agents: dict[Name, Agent] = {}
+    solve: Solve = Solve()
 
     def __post_init__(self) -> None:
         if self.store is not None:
@@ -50,6 +58,11 @@ class Settings(Section, frozen=True, kw_only=True):
                 if fallback not in self.models:
                     hint = nearest(fallback, self.models)
                     raise ValueError(f"`models.{name}.fallback` names the undeclared model `{fallback}`{hint}")
+        for name, pool in self.pools.items():
+            if name in self.models:
+                raise ValueError(f"`pools.{name}` has the name of a model")
+            for member in (member for member in pool.models if member not in self.models):
+                raise ValueError(f"`pools.{name}` names the undeclared model `{member}`{nearest(member, self.models)}")
 
     def tightens(self, key: str, base: Self) -> bool:
         return key == "profile" and at_least_as_tight(self.profile, base.profile)

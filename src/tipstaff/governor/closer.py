@@ -9,6 +9,7 @@ from typing import TypeVar
 from tipstaff.governor.run import Terms
 from tipstaff.governor.services import Services
 from tipstaff.spend.budgets import Payer
+from tipstaff.verify.baseline import Baseline
 from tipstaff.verify.closing import Closing
 from tipstaff.verify.gate import CloseGate, checks_for
 from tipstaff.verify.secrets import provider_variables
@@ -43,6 +44,10 @@ class Closer:
     async def begin(self) -> bool:
         """Notes the state that the work will be compared with. Returns whether the checks pass already."""
         return all(item.passed for item in (await _cancellable(self._gate.begin)).evidence)
+
+    async def begin_from(self, baseline: Baseline) -> None:
+        """In place of `begin`, where the checks have already run on a copy of the starting state."""
+        await _cancellable(partial(self._gate.begin, baseline=baseline))
 
     def user_spoke(self) -> None:
         self._gate.new_message()

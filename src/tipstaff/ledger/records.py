@@ -78,6 +78,16 @@ class ModelRefused(Record, tag="model.refused"):
     purpose: str | None = None
 
 
+class ModelRouted(Record, tag="model.routed"):
+    pool: str
+    model: str
+    cause: str
+    alternatives: tuple[str, ...]
+    excluded: dict[str, int]
+    """How many of the pool's models each gate stopped."""
+    session: str | None = None
+
+
 class ModelSettled(Record, tag="model.settled"):
     call: int
     """The sequence number of its admission."""
@@ -261,6 +271,30 @@ class EvidenceRevealed(Record, tag="evidence.revealed"):
     resource: str
     sensitivity: str
     principal: str
+
+
+class JobChanged(Record, tag="job.changed"):
+    job: str
+    state: str
+
+
+class JobDecided(Record, tag="job.decided"):
+    job: str
+    step: str
+    action: str
+    agent: str | None = None
+
+
+class JobCheckpoint(Record, tag="job.checkpoint"):
+    job: str
+    step: str
+    agent: str
+    ending: str
+    commit: str | None
+    artifacts: str
+    """The hash of the list of changed files and their hashes."""
+    progress: float
+    kept: bool
 
 
 class Activity(Record):

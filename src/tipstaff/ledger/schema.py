@@ -113,4 +113,11 @@ MIGRATIONS: list[list[str]] = [
             bits BYTEA NOT NULL, PRIMARY KEY (org, shelf, term, block)) {keyed}""",
     ],
     ["CREATE INDEX outcomes_by_seq ON records (org, seq, kind) WHERE kind = 'outcome.recorded'"],
+    [
+        """CREATE TABLE jobs (
+            id TEXT PRIMARY KEY, org TEXT NOT NULL, created BIGINT NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
+            owner TEXT, result TEXT, spec TEXT NOT NULL)""",
+        """CREATE TABLE job_entries (
+            job TEXT NOT NULL, id TEXT NOT NULL, created BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (job, id))""",
+    ],
 ]
