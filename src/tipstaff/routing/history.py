@@ -8,6 +8,11 @@ import numpy as np
 
 from tipstaff.evidence.ability import Abilities
 from tipstaff.evidence.logits import Flags, Floats, Ints
+from tipstaff.evidence.pooling import Prior
+from tipstaff.evidence.spreads import Spreads
+
+_PRIOR = Prior(spreads=Spreads(agent=0.75, task=5.0))
+"""Whole tasks differ far more than agents do. Assuming less would blame an agent for meeting only others' failures."""
 
 
 class Attempt(NamedTuple):
@@ -39,7 +44,7 @@ class Columns(NamedTuple):
 
 class History:
     def __init__(self, attempts: Iterable[Attempt] = (), half_life: float = math.inf) -> None:
-        self.abilities = Abilities(half_life=half_life)
+        self.abilities = Abilities(_PRIOR, half_life)
         self.quotes: dict[str, float] = {}
         self.left_out: set[str] = set()
         """No ladder holds these agents, though their results still show which tasks are hard."""

@@ -6,7 +6,8 @@
     for agent in ladder.agents:                              # until one passes
         history.add(Attempt(task, "code", agent, score, cost))
 
-Pass `explore` when the ladder's own attempts are all that the history will learn from.
+Pass `explore` when the ladder's own attempts are all that the history will learn from. A ladder aims at the best
+agent's success and no more: to go on while money lasts, ask again with `agents` set to those not yet tried.
 """
 
 from collections.abc import Sequence

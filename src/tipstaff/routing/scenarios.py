@@ -24,6 +24,13 @@ _FILLED_ROWS = 600
 """Tasks with gaps are repeated at different eases until the table is about this long."""
 _COST_DOUBT = 0.7
 """The standard deviation of the logarithm of a price that rests on one bill."""
+_HOPE = 1.0
+"""When exploring, standard deviations of optimism about every agent."""
+_PRICE_HOPE = 0.7
+"""When exploring, optimism about the dearest agent, in standard deviations for each factor of e in the roster's size.
+
+Its price keeps it off every rung but the last, and the more rivals it has, the less often chance alone puts it there.
+"""
 _QUANTILES = np.array([NormalDist().inv_cdf((rank + 0.5) / _MODELLED_ROWS) for rank in range(_MODELLED_ROWS)])
 _STRIDE = 13
 """Coprime with the number of quantiles, so that successive rows visit them all, far apart."""
@@ -59,7 +66,9 @@ def scenarios(
     price = costs.typical[np.ix_(agent_numbers, skill_numbers)]
     ability, doubt = forecast.mean, forecast.ability_variance
     if explore is not None:
-        ability, doubt = ability + np.sqrt(doubt) * explore.standard_normal((len(agents), 1)), 0 * doubt
+        hope = _PRICE_HOPE * np.log(len(agents)) * _dearness(price, costs.priced[agent_numbers])
+        hope += _HOPE + explore.standard_normal((len(agents), 1))
+        ability, doubt = ability + np.sqrt(doubt) * hope, 0 * doubt
         price = _drawn_prices(price, costs.evidence[agent_numbers], explore)
 
     tasks, known = _sample(
@@ -85,6 +94,14 @@ def _costs(history: History, every: Columns) -> Costs:
     bills = every.where(~np.isnan(every.cost))
     quotes = np.array([history.quotes.get(name, np.nan) for name in history.abilities.agents])
     return estimate_costs(bills, quotes, len(history.abilities.skills), len(history.tasks))
+
+
+def _dearness(price: Floats, priced: Flags) -> Floats:
+    """From 0 for the cheaper half of the agents to 1 for the dearest."""
+    if not priced.any():
+        return 0 * price
+    usual, top = np.median(price[priced], axis=0), price[priced].max(axis=0)
+    return np.asarray(priced[:, None] * np.maximum(price - usual, 0) / np.maximum(top - usual, 1e-12))
 
 
 def _drawn_prices(price: Floats, evidence: Floats, random: np.random.Generator) -> Floats:

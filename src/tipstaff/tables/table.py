@@ -57,7 +57,7 @@ class Table:
         def text(cell: str) -> str:
             if not cell and default is None:
                 raise ValueError("every row needs one")
-            return unicodedata.normalize("NFC", " ".join(cell.split())) or default or ""
+            return unicodedata.normalize("NFKC", " ".join(cell.split())) or default or ""
 
         return self.parsed(column, text)
 

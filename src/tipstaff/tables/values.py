@@ -30,14 +30,14 @@ def numbers(table: Table, column: str, low: float = -math.inf, high: float = mat
 
 def shares(table: Table, column: str) -> list[float | None]:
     """From 0 to 1: a number, a percentage, or a word such as TRUE, no or pass."""
-    number = _number_reader(table, column)
 
     def share(cell: str) -> float | None:
         if (text := _plain(cell)) in _WORDS:
             return _WORDS[text]
-        try:
-            value = number(text.removesuffix("%").strip())
-            return _within(value / 100 if value and text.endswith("%") else value, 0, 1)
+        if text in _BLANK:
+            return None
+        try:  # A share has no thousands, so a comma is a decimal one.
+            return _within(float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1), 0, 1)
         except ValueError:
             raise ValueError("is not yes, no, true, false, a percentage or a number from 0 to 1") from None
 

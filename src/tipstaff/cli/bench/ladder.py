@@ -1,7 +1,5 @@
 """`tipstaff bench ladder`"""
 
-import importlib.util
-import sys
 import time
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import msgspec
 
 from tipstaff.cli._common import config_option, json_option, print_json, print_table, visible
 from tipstaff.cli._ladders import check_options
-from tipstaff.config.errors import InputError
+from tipstaff.cli.bench._studies import progress, svg_option
 from tipstaff.config.load import load_config
 from tipstaff.outcomes.importing import read_outcome_file
 from tipstaff.outcomes.stored import Stored
@@ -24,9 +22,9 @@ from tipstaff.suite.ladder.study import Row, Setup, Study, run_study
 @click.option("--splits", type=click.IntRange(1, 1000), default=20, show_default=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the first split.")
 @check_options(cost="0.02", false_pass="5%", false_fail="5%")
-@click.option("--online-runs", type=click.IntRange(0, 1000), default=3, show_default=True)
-@click.option("--online-tasks", type=click.IntRange(1), default=300, show_default=True, help="In each run.")
-@click.option("--svg", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Plot success and cost.")
+@click.option("--online-runs", type=click.IntRange(0, 1000), default=2, show_default=True)
+@click.option("--online-tasks", type=click.IntRange(1), default=200, show_default=True, help="In each run.")
+@svg_option
 @config_option
 @json_option
 def command(
@@ -46,17 +44,12 @@ def command(
 
     The check's options describe the noisy check; every other row has a free and reliable one.
     """
-    if svg and importlib.util.find_spec("matplotlib") is None:
-        raise InputError('--svg needs the `plots` extra: in a checkout, run `pip install ".[plots]"`')
-    if svg and not svg.parent.is_dir():
-        raise InputError(f"there is no folder {svg.parent} for the plot")
     now = time.time()
     outcomes = read_outcome_file(file, now).outcomes
     stored = [Stored(seq, each.finished or int(now * 1e6), None, each) for seq, each in enumerate(outcomes, 1)]
     setup = Setup(splits, seed, Check(to_usd(check_cost), false_pass, false_fail), online_runs, online_tasks)
-    steps = 2 * (splits + 2 * online_runs)
-    with click.progressbar(length=steps, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        studies = run_study(stored, load_config(config_file).settings.trust, setup, lambda: bar.update(1))
+    with progress(2 * (splits + 2 * online_runs)) as tick:
+        studies = run_study(stored, load_config(config_file).settings.trust, setup, tick)
     missing = 1 - len({(each.skill, each.task, each.agent) for each in outcomes}) / (
         len({(each.skill, each.task) for each in outcomes}) * len(studies[0].agents)
     )
@@ -67,10 +60,7 @@ def command(
     if svg:
         from tipstaff.suite.ladder.plot import plot
 
-        try:
-            plot(studies, svg)
-        except OSError as error:
-            raise InputError(f"{svg} cannot be written: {error.strerror}") from error
+        plot(studies, svg)
 
 
 def _fields(study: Study) -> dict[str, object]:

@@ -51,7 +51,7 @@ class Study(msgspec.Struct):
     agents: dict[str, Score]
 
 
-def run_study(stored: list[Stored], settings: Trust, setup: Setup, advance: Callable[[], None]) -> list[Study]:
+def run_study(stored: list[Stored], settings: Trust, setup: Setup, advance: Callable[[], object]) -> list[Study]:
     """With all agents, and without the best. Calls `advance` after each split and each online run."""
     recorded = Recorded.of(stored)
     leader = recorded.best_single(np.ones(len(recorded.domain), bool))
@@ -59,7 +59,7 @@ def run_study(stored: list[Stored], settings: Trust, setup: Setup, advance: Call
     return [_study(name, outcomes, settings, setup, advance) for name, outcomes in rosters.items() if outcomes]
 
 
-def _study(roster: str, stored: list[Stored], settings: Trust, setup: Setup, advance: Callable[[], None]) -> Study:
+def _study(roster: str, stored: list[Stored], settings: Trust, setup: Setup, advance: Callable[[], object]) -> Study:
     recorded, splits, curves = Recorded.of(stored), [], []
     if not recorded.group.any():
         raise InputError("the benchmark needs two tasks or more that agents other than the best have tried")
@@ -112,7 +112,7 @@ def _split(
     return scores, [by_domain(choices.ladders(Goal(budget=share * one.best_single.cost))) for share in _BUDGETS]
 
 
-def _online(recorded: Recorded, setup: Setup, advance: Callable[[], None]) -> list[Row]:
+def _online(recorded: Recorded, setup: Setup, advance: Callable[[], object]) -> list[Row]:
     rows = []
     for name, quoted in (("From nothing", False), ("From prices alone", True)) if setup.online_runs else ():
         runs = []

@@ -114,7 +114,7 @@ class Row(msgspec.Struct):
     """None if some seed never got there."""
 
 
-def run_study(seeds: Sequence[int], observations: int, advance: Callable[[], None] = lambda: None) -> list[Row]:
+def run_study(seeds: Sequence[int], observations: int, advance: Callable[[], object] = lambda: None) -> list[Row]:
     rows = []
     for world, truth in WORLDS.items():
         for name, learner in LEARNERS.items():
