@@ -130,6 +130,8 @@ def _run(learner: Learner, truth: Floats, seed: int, observations: int) -> list[
     for index in range(observations):
         agent, skill = (index + seed) % 5, (index // 5 + seed // 5) % 5
         learner.observe(agent, skill, draws.random() < truth[agent, skill])
+        if index < observations - _LAST and not np.isnan(identified):
+            continue
         predicted = learner.predict()
         regret = _regret(truth, learner.merit(predicted))
         figures.append(
