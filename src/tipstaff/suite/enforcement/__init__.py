@@ -1,0 +1,1 @@
+"""`tipstaff bench enforcement`: tries what must not happen beside what must, and looks at what did."""
