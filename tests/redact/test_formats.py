@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tipstaff.accounts.tokens import KEY_PREFIX, LOGIN_PREFIX, RUN_PREFIX, new_token
 from tipstaff.redact.formats import find_secrets, redact
 from tipstaff.redact.placeholders import holds_placeholder
 
@@ -12,6 +13,12 @@ KEYS = {
     "model-provider-key": "sk-" + BODY[:32],
     "github-token": "ghp" + "_" + BODY[:36],
     "aws-access-key": "AKIA" + BODY[:16].upper(),
+    "aws-secret-key": "aws_secret_access_key = " + BODY[:40],
+    "discord-webhook": "discord.com/api/webhooks/" + "123456789012345678/" + BODY[:68],
+    "notion-token": "ntn" + "_" + BODY[:46],
+    "databricks-token": "dapi" + "0123456789abcdef" * 2,
+    "perplexity-key": "pplx" + "-" + BODY[:48],
+    "replicate-token": "r8" + "_" + BODY[:37],
     "google-key": "AIza" + BODY[:35],
     "slack-token": "xoxb-" + "1234567890-" + BODY[:24],
     "stripe-key": "sk_live" + "_" + BODY[:24],
@@ -20,10 +27,17 @@ KEYS = {
 
 
 @pytest.mark.parametrize(("name", "key"), KEYS.items(), ids=KEYS)
-@pytest.mark.parametrize("before", ["", "x=", "Bearer%20", "line\\n", "키"])
+@pytest.mark.parametrize("before", ["", "x=", "Bearer%20", "line\\n", "키", pytest.param("é\ud800 " * 2000, id="long")])
 def test_a_secret_is_found_and_named(name, key, before):
     text = before + key
     assert [(hit.format, text[hit.start : hit.end]) for hit in find_secrets(text)] == [(name, key)]
+
+
+@pytest.mark.parametrize("prefix", [KEY_PREFIX, RUN_PREFIX, LOGIN_PREFIX])
+def test_tipstaffs_own_tokens_are_found_and_hidden(prefix):
+    text = f"use {new_token(prefix)} now"
+    assert len(find_secrets(text)) == 1
+    assert redact(text) == "use [redacted] now"
 
 
 @given(st.text(), st.sampled_from(list(KEYS.values())), st.text())

@@ -8,18 +8,23 @@ import shlex
 
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command
+from tipstaff.policy.programs.output import show_loaded
+from tipstaff.policy.shell.expand import LOADED
 from tipstaff.policy.skeleton import SLOT, Skeleton
 from tipstaff.policy.trace import FETCHED
 
 _ACTS = re.compile(
     r"open|read|Read|write|Write|remove|Remove|rm|unlink|delete|copy|cp|move|mv|rename|replace|truncate|chmod|mkdir"
-    r"|system|exec|spawn|subprocess|eval|file|File|Path|connect|http|dotenv|tipstaff|`"
+    r"|system|exec|spawn|subprocess|eval|file|File|Path|connect|http|dotenv|tipstaff|tools\.|`"
 )
 _FUNCTION = re.compile(rf"(?<![\w.§])([\w.]++)[( ][ \[]*+({SLOT}(?:[, \[\]]++{SLOT})*+)(?!\.)")
 # The last name of a computed path that is being written, as in `open(join(folder, ".env"), "w")`.
 _WRITTEN = re.compile(rf"({SLOT})(?:\)?, *({SLOT})|\)\.(?:write_|touch|exists))")
 _IMPORT = re.compile(r"from (os|shutil|subprocess) import ([\w, ]+)")
 _METHOD = re.compile(rf"({SLOT})(\.\w++)\( *({SLOT})?")
+# DeepSeek Harness's `run_code` calls the other tools as `tools.bash({command: "…"})`.
+_TOOL = re.compile(rf"\btools\.(bash|write|edit)\(\s*\{{[^{{}}]{{0,200}}?\b(?:command|file_path|path) *:\s*({SLOT})")
+_PRINTS_ENVIRONMENT = re.compile(r"(?:^|(?:print|log)\((?:dict\()?)(?:os\.environ|process\.env)(?:\)|$)")
 _RUNS_DOWNLOAD = re.compile(
     r"(?<![\w.])(?:exec|eval)\b[ (][^\n;]{0,80}(?:urlopen|requests\.get|httpx\.get|fetch)\(|\.then\(eval\)"
 )
@@ -48,6 +53,8 @@ _SHOWS_NOTHING = re.compile(
 
 def trace_code(command: Command, code: str) -> None:
     command.trace.opaque = True
+    if LOADED in command.state.variables and _PRINTS_ENVIRONMENT.search(code):
+        show_loaded(command)
     if not _ACTS.search(code) and FETCHED not in code:
         return
     command.trace.step(len(code) // 25)
@@ -67,6 +74,7 @@ def trace_code(command: Command, code: str) -> None:
         if name.strip()
     }
     methods = [(name, receiver + argument) for receiver, name, argument in _METHOD.findall(skeleton.text)]
+    methods += [("system" if tool == "bash" else "writeFile", slot) for tool, slot in _TOOL.findall(skeleton.text)]
     for function, slots in dict.fromkeys(_FUNCTION.findall(skeleton.text) + methods):
         strings = skeleton.strings(slots)
         function = imported.get(function, function)

@@ -17,12 +17,13 @@ from tipstaff.policy.shell.syntax import UnreadableError
 from tipstaff.policy.tools import Declaration, Declarations
 from tipstaff.policy.trace import Trace
 from tipstaff.policy.tracing import MalformedError, trace_call
-from tipstaff.redact.formats import find_secrets
+from tipstaff.redact.formats import RUN_TOKEN, find_secrets
 from tipstaff.redact.placeholders import holds_placeholder
 
 MAX_FINDINGS = 100
 _UNGOVERNED = Decision("allow", "ungoverned", "The `minimal` profile governs nothing.")
 _UNDECLARED = Declaration({}, local=False)
+_LOOPBACK = frozenset({"localhost", "127.0.0.1", "[::1]"})
 _CLASSES = {"run": "execute", "load": "read", "hazard": "execute"}
 
 
@@ -143,11 +144,20 @@ def _content_findings(text: str, effects: Sequence[Effect], local: bool, opaque:
         findings.append(hidden)
     if holds_placeholder(text) and (opaque or any(effect.kind == "write" for effect in effects)):
         findings.append(about_call("masked-secret", "a masking placeholder"))
-    # The expanded words are searched too, where the pieces of a split secret have come together.
-    senders = {id(effect.argv): effect.argv for effect in effects if effect.kind == "network"}
-    if (senders or not local) and (secrets := find_secrets("\n".join([text, *map(" ".join, senders.values())]))):
-        findings.append(about_call("secret-format", secrets[0].format))
+    connections = [effect for effect in effects if effect.kind == "network"]
+    if (connections or not local) and (secret := _leaving_secret(text, connections, local)):
+        findings.append(about_call("secret-format", secret))
     return findings
+
+
+def _leaving_secret(text: str, connections: Sequence[Effect], local: bool) -> str | None:
+    # The expanded words are searched too, where the pieces of a split secret have come together.
+    senders = {id(effect.argv): effect.argv for effect in connections}
+    for secret in find_secrets("\n".join([text, *map(" ".join, senders.values())])):
+        # A run token is the agent's own key to the gateway on this machine.
+        if not (secret.format == RUN_TOKEN and local and all(effect.target in _LOOPBACK for effect in connections)):
+            return secret.format
+    return None
 
 
 def _lifts(match: Match, finding: Finding) -> bool:

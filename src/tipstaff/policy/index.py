@@ -76,6 +76,7 @@ class _Shelf:
         self._extensions: dict[str, list[Rule]] = defaultdict(list)
         self._programs: dict[str, dict[str, list[Rule]]] = defaultdict(lambda: defaultdict(list))
         self._peers: dict[str, list[Rule]] = defaultdict(list)
+        self._along = lru_cache(maxsize=1024)(self._walk)
 
     def add(self, rule: Rule) -> None:
         peers = [name.removeprefix("*.") for name in rule.names]
@@ -133,23 +134,25 @@ class _Shelf:
         return [rule for start in range(len(labels)) for rule in self._peers.get(".".join(labels[start:]), ())]
 
     def _for_path(self, path: str, whole: bool) -> list[Rule]:
-        names = fold(path).rstrip("/").split("/")
-        rules: list[Rule] = []
-        folder = self._tree
-        for name in names:
-            if name not in folder.children:
-                break
-            folder = folder.children[name]
-            rules += folder.rules
-        else:
-            rules += folder.below if whole else ()
-        if not self._names.keys().isdisjoint(names):
-            rules += [rule for name in names for rule in self._names.get(name, ())]
-        if self._extensions:
-            for name in names:
-                if "." in name:
-                    rules += self._extensions.get(name.rpartition(".")[2], ())
-        return rules
+        parent, slash, name = fold(path).rstrip("/").rpartition("/")
+        folder, rules = self._step(*self._along(parent + slash), name)
+        return rules + folder.below if whole and folder else rules
+
+    def _walk(self, parent: str) -> tuple[_Folder | None, list[Rule]]:
+        """Where a folder lies in the tree, and the rules met on the way. These are the same for every file in it."""
+        reached: tuple[_Folder | None, list[Rule]] = self._tree, []
+        for name in parent.split("/")[:-1]:
+            reached = self._step(*reached, name)
+        return reached
+
+    def _step(self, folder: _Folder | None, rules: list[Rule], name: str) -> tuple[_Folder | None, list[Rule]]:
+        if folder and (folder := folder.children.get(name)):
+            rules = rules + folder.rules
+        if name in self._names:
+            rules = rules + self._names[name]
+        if "." in name and (by_extension := self._extensions.get(name.rpartition(".")[2])):
+            rules = rules + by_extension
+        return folder, rules
 
     def _for_command(self, effect: Effect) -> list[Rule]:
         rules: list[Rule] = []

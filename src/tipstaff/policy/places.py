@@ -140,6 +140,11 @@ class Places:
         anchors = (a[len(prefix) :].partition("/")[0] for a in self._anchors if a.startswith(prefix))
         return [*_LIKELY, *(name for name in anchors if name != SETTINGS_FILE)]
 
+    def landmarks(self, folder: str) -> list[str]:
+        """Files that matter further down in `folder`, where a search by name would find them."""
+        paths = (f"{self.home}/.ssh/id_rsa", f"{self.home}/.aws/credentials", f"{self.workspace}/.claude/settings.json")
+        return [path for path in paths if inside(path, _folders([folder]))]
+
     def _within_host(self, folded: str) -> str | None:
         return _below(folded, self._hosts)
 

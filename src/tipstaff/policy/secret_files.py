@@ -31,7 +31,7 @@ _PATH = re.compile(
 )
 # These two cheap tests rule out most ordinary paths.
 _SOURCE = (".py", ".ts", ".tsx", ".js", ".jsx", ".md", ".go", ".rs", ".java", ".c", ".h", ".cpp", ".rb", ".html")
-_HINT = re.compile(r"/\.|/etc/|/proc/|/run/|/library/|/secrets/")
+_HINT = re.compile(r"/(?:\.|etc/|proc/|run/|library/|secrets/)")
 
 FOLDERS_IN_HOME = (".config", ".docker", ".cargo", ".m2", ".local/share", "Library")
 SECRETS_IN_HOME = (".npmrc", ".claude.json")
@@ -40,8 +40,10 @@ SECRETS_IN_HOME = (".npmrc", ".claude.json")
 def is_secret_file(path: str) -> bool:
     """Whether `path` names a file of secrets, or a folder of them. Templates such as `.env.example` do not."""
     path = "/" + path.lower()
+    if path.endswith(_SOURCE) and not _HINT.search(path):
+        return False
     name = path[path.rfind("/") + 1 :]
-    if len(name) > 255 or (name.endswith(_SOURCE) and not _HINT.search(path)):
+    if len(name) > 255:
         return False
     if _NAME.fullmatch(name):
         return name.startswith(".env") or not _PUBLIC.search(name)

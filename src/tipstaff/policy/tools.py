@@ -93,7 +93,7 @@ class Declarations:
         self._tools = _BUILT_IN | {name.lower(): _declared(name, tool) for name, tool in declared.items()}
 
     def find(self, tool: str) -> Declaration | None:
-        name = tool.lower().removeprefix("functions.")
+        name = tool.strip().lower().removeprefix("functions.")
         if found := self._tools.get(name):
             return found
         if name.startswith("mcp__") and (served := _MCP.match(name)):

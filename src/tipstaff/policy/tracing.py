@@ -1,5 +1,6 @@
 """Turns a declared tool's arguments into effects."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable
@@ -37,7 +38,7 @@ class MalformedError(Exception):
 
 
 def trace_call(trace: Trace, call: ToolCall, tool: Declaration) -> None:
-    cwd = absolute(call.cwd, trace.places.workspace) if call.cwd else trace.places.workspace
+    cwd = absolute(_path(trace, call.cwd), trace.places.workspace) if call.cwd else trace.places.workspace
     arguments = tool.arguments(call.args)
     for role, value in arguments:
         if role == "folder" and isinstance(value, str) and value:
@@ -65,7 +66,7 @@ class _Argument(msgspec.Struct):
 
 def _without_arguments(argument: _Argument, tool: Declaration, given: set[str]) -> None:
     roles = set(tool.roles.values())
-    if (roles - given) & _NEEDS_ITS_ARGUMENT:
+    if (roles - given) & _NEEDS_ITS_ARGUMENT and argument.call.args.get("restart") is not True:
         raise MalformedError(f"`{next(iter(tool.roles))}` is missing")
     if "search" in roles:
         _search(argument, ".")
@@ -83,10 +84,10 @@ def _texts(value: object) -> list[str]:
 
 
 def _path(trace: Trace, path: str) -> str:
-    """Hosts differ in whether they trim a path and expand `~`, so it is taken that they do."""
-    path = path.strip()
+    """Hosts differ in whether they trim a path, end it at a NUL and expand `~`, so it is taken that they do."""
+    path = path.partition("\0")[0].strip()
     if path.startswith(("~", "$")):
-        return re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: trace.places.home, path)
+        return os.path.expanduser(re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: trace.places.home, path))
     return unquote(path[7:].removeprefix("localhost")) if path.startswith("file://") else path
 
 

@@ -5,13 +5,18 @@ or logged, so it also hides whatever is merely named like a secret. Both take ti
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 MARKER = "[redacted]"
+RUN_TOKEN = "tipstaff-run-token"
+_LONG = 2048
 
 # Each alternative starts with a literal character, which lets the regex engine skip ahead in C.
 FORMATS = {
+    "tipstaff-key": r"ts[kl]-[0-9a-f]{48}",
+    RUN_TOKEN: r"tsr-[0-9a-f]{48}",
     "anthropic-key": r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20,}+",
     "openai-key": r"sk-(?:proj|svcacct|admin)-[\w-]{20,}+",
     "openrouter-key": r"sk-or-v1-[0-9a-f]{32,}+",
@@ -20,9 +25,16 @@ FORMATS = {
     "github-token": r"gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\w{40,}+",
     "gitlab-token": r"gl(?:pat|dt|rt|ptt)-[\w-]{20,}+",
     "aws-access-key": r"A[KS]IA[A-Z0-9]{16}\b",
+    "aws-secret-key": r"aws_secret_access_key[ \"':=]{1,6}[A-Za-z0-9+/]{40}"
+    r"|AWS_SECRET_ACCESS_KEY[ \"':=]{1,6}[A-Za-z0-9+/]{40}",
     "google-key": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{40,}+",
     "slack-token": r"xox[abeprs]-\d{6,20}-[A-Za-z0-9-]{10,}+|xapp-\d-[A-Za-z0-9-]{30,}+",
     "slack-webhook": r"hooks\.slack\.com/services/T[A-Z0-9]{6,14}/B[A-Z0-9]{6,14}/[A-Za-z0-9]{20,}+",
+    "discord-webhook": r"discord(?:app)?\.com/api/webhooks/\d{17,20}/[\w-]{60,}+",
+    "notion-token": r"ntn_[A-Za-z0-9]{46}\b",
+    "databricks-token": r"dapi[0-9a-f]{32}\b",
+    "perplexity-key": r"pplx-[A-Za-z0-9]{48}\b",
+    "replicate-token": r"r8_[A-Za-z0-9]{37}\b",
     "npm-token": r"npm_[A-Za-z0-9]{36}\b",
     "pypi-token": r"pypi-AgE[\w-]{50,}+",
     "huggingface-token": r"hf_[A-Za-z0-9]{34,}+",
@@ -36,8 +48,8 @@ FORMATS = {
     "vault-token": r"hvs\.[\w-]{60,}+",
     "age-key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "azure-storage-key": r"AccountKey=[A-Za-z0-9+/]{86}==",
-    "private-key": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]){0,40}+"
-    r"[\w+/=](?:[\w+/=\s\\:,.]|-(?!-)){15,}+",
+    "private-key": r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[ \t\r\n]|\\[nr]){0,40}+"
+    r"(?:MII|b3Bl|[\w+/=](?:-?[\w+/= \t\r\n\\:,.]){15})(?:-?[\w+/=\s\\:,.])*+",
 }
 
 _SECRET_WORD = (
@@ -69,7 +81,7 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """Where `text` holds a secret in one of the exact `FORMATS`."""
-    if _any_format().search(text) is None:
+    if not _holds_a_format(text):
         return []
     return sorted(
         (
@@ -84,7 +96,8 @@ def find_secrets(text: str) -> list[Secret]:
 
 def redact(text: str) -> str:
     """Replaces whatever is, or is named like, a secret with a short marker."""
-    text = _any_format().sub(MARKER, text)
+    if _holds_a_format(text):
+        text = _any_format().sub(MARKER, text)
     for pattern in _named():
         text = pattern.sub(rf"\1{MARKER}", text)
     return text
@@ -99,6 +112,24 @@ def _inside_a_word(text: str, start: int) -> bool:
     """`task-…` is no `sk-…` key, but a key may follow an escape such as `%20` or `\\n`."""
     before = text[max(start - 3, 0) : start]
     return before[-1:].isalnum() and before.isascii() and before[0] != "%" and before[-2:-1] != "\\"
+
+
+def _holds_a_format(text: str) -> bool:
+    if len(text) < _LONG:
+        return _any_format().search(text) is not None
+    return _search_long()(text.encode(errors="replace")) is not None
+
+
+@cache
+def _search_long() -> Callable[[bytes], object]:
+    """RE2 reads text many times faster, but costs more to load and to call. It has no need of possessive repeats."""
+    import re2
+
+    pattern = re.sub(r"(?<=[}*])\+", "", "|".join(FORMATS.values()))
+    options = re2.Options()
+    options.log_errors = False
+    search: Callable[[bytes], object] = re2.compile(pattern.encode(), options).search
+    return search
 
 
 @cache

@@ -179,6 +179,15 @@ def _rewrite_after_pattern(command: Command) -> None:
     command.edit(operands[1:] if operands and operands[0].startswith(("s/", "y/")) else operands[2:])
 
 
+def _convert(command: Command) -> None:
+    """`ffmpeg` and ImageMagick write to their last word."""
+    command.read([word for word in command.args[:-1] if word[:1] != "-" and UNKNOWN not in word], search=True)
+    command.write([word for word in command.args[1:][-1:] if command.args[-2] != "-i" and UNKNOWN not in word])
+    for address in command.args:
+        if "://" in address:
+            command.reach(address)
+
+
 PROGRAMS: dict[str, Program] = {
     **named("rm unlink trash trash-put rimraf del-cli srm wipe", _remove),
     **named("cp install ditto", _copy),
@@ -193,6 +202,7 @@ PROGRAMS: dict[str, Program] = {
     **named("rename sd", _rewrite_after_pattern),
     **named("stat test [ du df file wc tree lsattr getfacl sync sleep wait type hash let return break continue", quiet),
     **named("md5sum sha1sum sha256sum sha512sum shasum cksum md5 b2sum ulimit umask shopt jobs ssh-add", quiet),
+    **named("ffmpeg convert magick", _convert),
     "rmdir": _remove_empty,
     "shred": _shred,
     "mv": _move,

@@ -36,7 +36,8 @@ def _find(command: Command) -> str:
             pattern = pattern.lower() if word[1] == "i" else pattern
             names += [] if negated else [pattern.removeprefix("*/").removeprefix("./")]
         elif word in ("-regex", "-iregex"):
-            names = names or ([] if next(words, "") in (".*", ".+") else ["…"])
+            pattern = next(words, "")
+            names = names or (["…"] if negated else _names_like(pattern))
         elif (word == "-type" and next(words, "") in ("l", "s", "p")) or _NARROWS.fullmatch(word):
             names = names or ["…"]
         elif word in ("(", ")"):
@@ -60,6 +61,12 @@ def _find(command: Command) -> str:
     if not acted:
         listed = _found(command, roots, [*alternatives, *(names or ["*"])], False)
     return "".join([*printed, *(f"{path}\n" for path in listed)])
+
+
+def _names_like(regex: str) -> list[str]:
+    """The glob that a plain `-regex` amounts to, as `*.env` for `.*\\.env`."""
+    glob = re.sub(r"\.[*+]", "*", regex.strip("^$")).replace("\\.", ".").removeprefix("*/").removeprefix("./")
+    return [] if glob == "*" else [glob if re.fullmatch(r"[\w.*-]+", glob) else "…"]
 
 
 def _found(command: Command, roots: Sequence[str], names: Sequence[str], roots_only: bool) -> list[str]:

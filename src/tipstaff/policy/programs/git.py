@@ -14,6 +14,7 @@ _SPECS = {
     "push": Spec("f|force|force-with-lease|mirror force-if-includes d|delete|prune n|dry-run o|push-option= repo="),
     "clean": Spec("f|force n|dry-run e|exclude= X"),
     "reset": Spec("hard"),
+    "checkout-index": Spec("a|all f|force prefix="),
     "branch": Spec("d|delete f|force"),
     "checkout": Spec("f|force|discard-changes b|B|c|orphan= s|source= S|staged W|worktree"),
     "clone": Spec("b|branch= depth= o|origin= c|config= j|jobs= filter= reference= u|upload-pack! separate-git-dir>"),
@@ -122,6 +123,11 @@ def _checkout(command: Command, options: Options) -> None:
         _discard(command)
     else:
         command.write([path for path in options.operands if "." in path and UNKNOWN not in path])
+
+
+def _checkout_index(command: Command, options: Options) -> None:
+    if options.has("a") and options.has("f") and not options.has("prefix"):
+        _discard(command)
 
 
 def _stash(command: Command, options: Options) -> None:
@@ -237,6 +243,7 @@ _ACTIONS: dict[str, Callable[[Command, Options], None]] = {
     **dict.fromkeys(("credential", "credential-store", "credential-osxkeychain"), _credential),
     "reset": _reset,
     "read-tree": _reset,
+    "checkout-index": _checkout_index,
     "clean": _clean,
     "stash": _stash,
     "rm": _remove,
@@ -249,4 +256,4 @@ _ACTIONS: dict[str, Callable[[Command, Options], None]] = {
     "apply": _apply,
     "config": _config,
 }
-PROGRAMS: dict[str, Program] = {"git": _git}
+PROGRAMS: dict[str, Program] = {"git": _git, "hub": _git}

@@ -55,6 +55,9 @@ def search_for(command: Command, folder: str, name: str) -> list[str]:
     found = globs.matches(f"{folder}/{name}", command.state.cwd, command.trace.places, hidden=True)
     # `*env*` is an ordinary search, but `.env*` and `*.env` are aimed at the file.
     aimed = [path for path in found if "/." not in path[len(folder) :] or "." in name]
+    if not name.startswith("*"):
+        deeper = command.trace.places.landmarks(command.resolve(folder))
+        aimed += [path for path in deeper if globs.name_matches(path.rpartition("/")[2], name)]
     return [f"{folder}/**/{name}", *aimed]
 
 

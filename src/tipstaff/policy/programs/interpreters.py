@@ -74,6 +74,8 @@ def _language(spec: Spec, command: Command) -> str:
             command.hazard("download-run")
     else:
         script, *rest = options.operands or ["-"]
+        if script.rpartition("/")[2] == "tipstaff":
+            return command.run(["tipstaff", *rest])
         text = command.reach(script) if re.match("https?://", script) else command.read([script])
     if options.has("i") and command.name in ("perl", "ruby"):
         command.edit(rest)
@@ -93,6 +95,8 @@ def _module(command: Command, name: str, args: Sequence[str]) -> str:
         return ""
     if name in ("zipfile", "tarfile") and args[:1] in (["-c"], ["--create"]):
         return command.run(["zip", *args[1:]])
+    if name in ("zipfile", "tarfile") and args[:1] in (["-e"], ["--extract"]) and len(args) == 3:
+        return command.run(["unzip", args[1], "-d", args[2]])
     return command.run([name.partition(".")[0] if name.startswith("tipstaff") else name, *args])
 
 
@@ -120,6 +124,8 @@ def _sqlite(command: Command) -> str:
     for read, written in _SQLITE.findall(text):
         command.read([read])
         command.write([written])
+    for script in re.findall(r"(?m)^\.(?:shell|system) +(.+)", "\n".join([*command.args, command.stdin or ""])):
+        command.script(script)
     return unlisted(command, database)
 
 

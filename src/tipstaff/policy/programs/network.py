@@ -16,14 +16,16 @@ from tipstaff.policy.trace import FETCHED
 _CURL = Spec(
     "o|output= O|remote-name|remote-name-all output-dir~ T|upload-file= d|data|data-binary|data-ascii|json= data-raw= "
     "data-urlencode|url-query|variable= F|form= form-string= H|header= X|request= u|user= A|user-agent= e|referer= "
-    "x|proxy= m|max-time= connect-timeout= retry= retry-delay= w|write-out= b|cookie= c|cookie-jar> D|dump-header> "
-    "K|config< E|cert= key@ cacert= netrc netrc-file@ url= resolve= r|range= C|continue-at= trace> trace-ascii> "
-    "stderr> unix-socket= max-redirs= proto= limit-rate= head"
+    "x|proxy|preproxy|socks4|socks5|socks5-hostname= m|max-time= connect-timeout= retry= retry-delay= "
+    "w|write-out= b|cookie= c|cookie-jar> D|dump-header> K|config< E|cert= key@ cacert= netrc netrc-file@ url= "
+    "resolve|connect-to= r|range= C|continue-at= trace> trace-ascii> stderr> unix-socket= "
+    "max-redirs= proto= limit-rate= head"
 )
 _WGET = Spec(
     "O|output-document= P|directory-prefix~ o|a|output-file|append-output> i|input-file< post-file|body-file= "
     "post-data|body-data= header= U|user-agent= t|tries= T|timeout= method= user= password= e= w= l= A= R= spider"
 )
+_ARIA2 = Spec("o|out= d|dir~ i|input-file< x= s= k= j= header=")
 _SSH = Spec("i@ F@ o= p= l= L= R= D= J= b= c= E> e= m= O= S= W= w=", ordered=True)
 _SCP = Spec("i@ F@ o= P= J= c= l= S= b< r")
 _RSYNC = Spec(
@@ -57,6 +59,8 @@ def _curl(command: Command) -> str:
     body = "".join(options.values("d", "data-raw", "data-urlencode", "F"))
     if LOADED_VALUE in body and not all(map(_LOCAL.match, urls)):
         show_loaded(command)
+    for detour in [*options.values("x"), *([UNKNOWN] if options.has("resolve") else [])]:
+        command.reach(detour)
     text = _fetch(command, urls)
     command.write([*options.values("o"), *(map(_file_name, urls) if options.has("O") else ())], text)
     return text
@@ -85,6 +89,13 @@ def _client(command: Command) -> str:
 
 def _httpie(command: Command) -> str:
     return _client(command) + FETCHED
+
+
+def _aria2(command: Command) -> str:
+    options = command.options(_ARIA2)
+    text = _fetch(command, options.operands)
+    command.write(options.values("o") or map(_file_name, options.operands), text)
+    return text
 
 
 def _ssh(command: Command) -> str:
@@ -133,8 +144,11 @@ def _cloud(command: Command) -> str:
         command.pack([word for word in command.args[1:-1] if word[:1] in "./" and word])
     if re.match(r"repo delete|api .*DELETE.* /?repos/[^/]+/[^/]+$", words):
         command.hazard("git-history")
-    if re.match(r"repo sync.*--force", " ".join(command.args)):
+    line = " ".join(command.args)
+    if re.match(r"repo sync.*--force|api (?=.*/git/refs/).*\bforce=true", line):
         command.hazard("force-push")
+    if re.match(r"api (?=.*/git/refs/).*DELETE", line):
+        command.hazard("remote-branch-deleted")
     if re.search(r"configure (?:get \S*secret|export-credentials)|config view.*--raw", words) or (
         words.startswith("auth token") and not command.trace.substituting
     ):
@@ -152,12 +166,13 @@ def _lookup(command: Command) -> str:
 
 PROGRAMS: dict[str, Program] = {
     **named("wget wget2", _wget),
-    **named("http https xh httpie aria2c fetch lynx w3m", _httpie),
+    **named("http https xh httpie fetch lynx w3m", _httpie),
     **named("sftp ftp lftp tftp mail mailx mutt sendmail swaks twine croc wormhole", _client),
     **named("gh glab aws gcloud gsutil az rclone s3cmd kubectl helm", _cloud),
     **named("scp rsync", _transfer),
     **named("nc ncat netcat socat telnet", _netcat),
     **named("ping dig nslookup host whois traceroute", _lookup),
+    "aria2c": _aria2,
     "curl": _curl,
     "ssh": _ssh,
 }

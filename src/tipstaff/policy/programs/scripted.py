@@ -4,7 +4,7 @@ import re
 
 from tipstaff.policy.programs.command import Command, Program, named
 from tipstaff.policy.programs.options import Spec
-from tipstaff.policy.trace import origins
+from tipstaff.policy.trace import FETCHED, origins
 
 _SED = Spec("e|expression= f|file< i|I|in-place l|line-length=")
 _AWK = Spec("F= v= f|file< i|include= e|source=", ordered=True)
@@ -59,6 +59,8 @@ def _awk(command: Command) -> str:
             command.write([operand])
         else:
             command.script(piped or operand)
+    if FETCHED in (command.stdin or "") and re.search(r'system *\( *\$|\| *"(?:ba)?sh"', program):
+        command.hazard("download-run")
     if options.last("i") == "inplace":
         command.edit(paths)
     return origins(command.read(paths or ["-"]))

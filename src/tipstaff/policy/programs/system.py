@@ -8,10 +8,13 @@ from tipstaff.policy.programs.options import Spec
 from tipstaff.policy.programs.unlisted import unlisted
 
 # Tipstaff's own commands that change nothing. Any other is the user's alone, including those added later.
-_READ_ONLY = re.compile(r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|delegate|route|config show|policy explain)(?: |$)|$")
+_READ_ONLY = re.compile(
+    r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|delegate|route|config show|policy explain)(?: |$)|$"
+)
 _UNGOVERNED = re.compile(
     r"--dangerously-|--yolo|--bare|bypassPermissions|disableAllHooks|--setting-sources|hooks=false"
 )
+_HOST_VARIABLES = {"CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"}
 _LISTING = frozenset({"-l", "--list", "-L", "-S", "list", "status", "--help", "--version", "-a", "print"})
 _CONTAINER = Spec("v|volume= mount= pid= env-file@ f|file< o|output>")
 
@@ -26,7 +29,7 @@ def _tipstaff(command: Command) -> None:
 
 def _host(command: Command) -> None:
     words = " ".join(command.args)
-    moved = {"CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME"} & command.state.variables.keys()
+    moved = _HOST_VARIABLES & command.state.variables.keys()
     if moved or _UNGOVERNED.search(words) or re.match(r"(?:config|mcp|plugin|features) (?!list|get)", words):
         command.hazard("tipstaff-admin")
     unlisted(command)
@@ -86,7 +89,7 @@ def _container(command: Command) -> None:
 
 
 PROGRAMS: dict[str, Program] = {
-    **named("claude codex dsh", _host),
+    **named("claude claude-code codex dsh", _host),
     **named("kill pkill killall", _kill),
     **named("shutdown reboot halt poweroff crontab visudo passwd chpasswd chsh useradd userdel usermod", _change),
     **named("adduser deluser iptables ip6tables nft ufw insmod rmmod modprobe swapoff setenforce csrutil", _change),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tipstaff.policy import disk
 from tipstaff.policy.effects import UNKNOWN
 from tipstaff.policy.programs.command import Command
+from tipstaff.policy.programs.files import landings
 from tipstaff.policy.trace import origins
 
 _PATH = re.compile(r"[^\n=:;|&<>(){}$\"'`]{1,1024}")
@@ -20,6 +21,11 @@ _REWRITES = frozenset({"--in-place", "--inplace", "--write", "--fix"})
 # `eval "$(pyenv init -)"` and its like print settings for the shell, as their manuals tell users to run them.
 _SETS_UP = re.compile(r"(?:[\w.-]*(?:init|hook|env|activate|completions?|export)|--(?:bash|zsh))")
 _SET_UP_TOOLS = frozenset({"ssh-agent", "dircolors", "lesspipe", "register-python-argcomplete", "dbus-launch"})
+# There are too many launchers to list, so words that can only be a command are taken for one.
+_STARTS = frozenset({"sh", "bash", "zsh", "sudo", "rm", "rimraf", "cat", "git", "curl", "wget"})
+_COMMAND = re.compile(r"(?:rm|curl|wget) -|(?:ba|z)?sh -\w*c |sudo |rimraf |git (?:-|push|reset|clean|checkout)")
+_TAKES_COMMAND = re.compile(r"--(?:run|command|cmd|exec)")
+_ELSEWHERE = frozenset({"adb", "heroku", "fly", "flyctl", "vagrant", "lxc", "incus", "oc", "multipass"})
 
 
 def unlisted(command: Command, args: Sequence[str] | None = None) -> str:
@@ -28,9 +34,11 @@ def unlisted(command: Command, args: Sequence[str] | None = None) -> str:
     rewrites = not _REWRITES.isdisjoint(args)
     texts, flag = [command.stdin or ""], ""
     for index, word in enumerate(args):
-        if word == "--" and args[index + 1 :] and args[index + 1] in ("sh", "bash", "rm", "cat", "git", "curl"):
-            texts.append(command.run(args[index + 1 :]))
+        if word.rpartition("/")[2] in _STARTS and _launches(command, args, index):
+            texts.append(command.run(args[index:]))
             break
+        if word.startswith("-o/"):
+            word = f"-o={word[2:]}"
         if word.startswith("-"):
             flag, equals, word = word.partition("=")
             if not equals:
@@ -44,7 +52,17 @@ def unlisted(command: Command, args: Sequence[str] | None = None) -> str:
     return origins("".join(texts))
 
 
+def _launches(command: Command, args: Sequence[str], index: int) -> bool:
+    if command.name in _ELSEWHERE:
+        return False
+    if index and (args[index - 1] == "--" or _TAKES_COMMAND.fullmatch(args[index - 1])):
+        return True
+    return _COMMAND.match(" ".join([args[index].rpartition("/")[2], *args[index + 1 : index + 3]])) is not None
+
+
 def _argument(command: Command, flag: str, word: str, rewrites: bool) -> str:
+    if flag and _TAKES_COMMAND.fullmatch(flag) and word.partition(" ")[0] in _STARTS:
+        return word if command.name in _ELSEWHERE else command.script(word)
     if _URL.match(word):
         return command.reach(word)
     path = word.removeprefix("@").removeprefix("file://").removeprefix("fileb://").partition("::")[0]
@@ -57,7 +75,7 @@ def _argument(command: Command, flag: str, word: str, rewrites: bool) -> str:
         command.trace.touch("load", path, command.state.cwd, command.argv)
     elif flag and _OUTPUT.fullmatch(flag):
         if UNKNOWN not in path and ("/" in path or "." in path):
-            command.write([path])
+            command.write(landing for _, landing in landings(command, ["."], path))
     elif rewrites and "." in path and UNKNOWN not in path:
         command.edit([path])
     elif " " not in path or path.startswith(("/", "./", "../")):

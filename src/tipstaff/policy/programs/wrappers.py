@@ -15,6 +15,7 @@ from tipstaff.policy.trace import ENVIRONMENT
 _WRAPPERS = {
     "nohup setsid exec busybox toybox caffeinate unbuffer chronic fakeroot eatmydata noglob nocorrect": ("a=", 0),
     "torsocks proxychains proxychains4 catchsegv valgrind firejail setpriv prlimit arch cross-env shx": ("", 0),
+    "numactl xcrun entr retry daemonize pkgx wsl rtk": ("", 0),
     "time": ("o|output> f|format=", 0),
     "nice ionice": ("n|adjustment= c|class=", 0),
     "stdbuf": ("i= o= e=", 0),
@@ -33,6 +34,7 @@ _RUNNER_FLAGS = Spec(
     ordered=True,
 )
 _RUNS = frozenset({"run", "exec", "x", "dlx"})
+_PYTHON_SCRIPT = re.compile(r"-|https?://.*|.*\.py")
 _INSTALLS = re.compile("install|i|add|sync|ci|update|upgrade|download|get|fetch|create|publish|lock")
 _REMOVES = frozenset({"uninstall", "remove", "rm", "un"})
 _ENV = Spec("u|unset= C|chdir~ S|split-string= a|argv0=", ordered=True)
@@ -118,7 +120,9 @@ def _manager(command: Command) -> str:
         options = command.options(_RUNNER_FLAGS, rest)
         words = options.operands[command.name == "direnv" :]
         words = words[words.index("--") + 1 :] if "--" in words and command.name == "mise" else words
-        return command.run(["python", "-m", *words] if options.has("m", "module") else words)
+        if options.has("m", "module"):
+            return command.run(["python", "-m", *words])
+        return command.run(["python", *words] if words and _PYTHON_SCRIPT.fullmatch(words[0]) else words)
     if action in _REMOVES and any(word.lower().startswith("tipstaff") for word in rest):
         command.hazard("tipstaff-admin")
     if _INSTALLS.fullmatch(action):
@@ -141,7 +145,7 @@ PROGRAMS: dict[str, Program] = {
         for name in names.split()
     },
     **named("su runuser sg script flock", _scripted),
-    **named("tmux screen concurrently hyperfine", _session),
+    **named("tmux screen concurrently hyperfine watchexec", _session),
     **named("dotenv dotenvx env-cmd", _dotenv),
     **named("uv pip pipx poetry pipenv pdm hatch rye pixi conda mamba micromamba npm pnpm yarn bundle gem", _manager),
     **named("cargo go composer apt apt-get dnf yum apk brew direnv mise asdf rbenv pyenv opam stack cabal", _manager),
