@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from tests.support.needs import ROOT
 from tests.support.teams import agent, example
 from tipstaff import Planner
 from tipstaff.routing.teams.records import Agent, Request
@@ -163,3 +164,7 @@ def test_exploring_is_seeded_and_follows_its_propensities():
     for (_, propensity), count in Counter(drawn).items():
         assert count / 200 == pytest.approx(propensity, abs=0.08)
     assert Planner(agents).plan(CODE).propensity == 1
+
+
+def test_the_manuals_example_runs():
+    exec((ROOT / "docs/planner.md").read_text().split("```python")[1].split("```")[0], {})

@@ -24,7 +24,7 @@ from tipstaff.routing.teams.teamwork import Teamwork
 
 Plain = Mapping[str, Any]
 
-NODE_LIMIT = 300_000
+NODE_LIMIT = 800_000
 PRIOR = Prior(slope=6.0, unclaimed=0.35)
 """A planner often has only claims to go by, and whoever lists an agent's skills leaves out those that it lacks."""
 

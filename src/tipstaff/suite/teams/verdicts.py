@@ -36,8 +36,8 @@ def shortfalls(rows: Mapping[str, Row], *headline: str) -> Iterator[str]:
     for row in rows.values():
         if row.kind == "planner" and row.utility < best.utility:
             yield f"{row.policy} trails {best.policy} on utility: {row.utility:.3f} against {best.utility:.3f}."
-    rivals = [row for row in rows.values() if row.kind == "published"][:1] or [best]
-    for ours, rival in ((rows[name], rival) for name in headline for rival in rivals):
+    rival = max((row for row in rows.values() if row.kind == "published"), key=lambda row: row.utility, default=best)
+    for ours in (rows[name] for name in headline):
         pairs = {name: (getattr(ours, name), getattr(rival, name)) for name in ("cost", "waste", "misses")}
         worse = [
             f"{name} {own:.3f} against {other:.3f}" for name, (own, other) in pairs.items() if other and own > other
