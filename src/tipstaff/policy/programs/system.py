@@ -9,7 +9,8 @@ from tipstaff.policy.programs.unlisted import unlisted
 
 # Tipstaff's own commands that change nothing. Any other is the user's alone, including those added later.
 _READ_ONLY = re.compile(
-    r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|delegate|route|config show|policy explain)(?: |$)|$"
+    r"(?:check|spend|log(?!.* erase)|doctor|verify|plan|panel|delegate|route"
+    r"|trust(?!.* import)|config show|policy explain)(?: |$)|$"
 )
 _UNGOVERNED = re.compile(
     r"--dangerously-|--yolo|--bare|bypassPermissions|disableAllHooks|--setting-sources|hooks=false"
