@@ -10,6 +10,9 @@ from tipstaff.config.errors import InputError, StoreError
 
 COMMANDS = {
     "run": "Run an agent under governance, then print a receipt",
+    "solve": "Get a task done by the cheapest agents that can pass its check",
+    "jobs": "List, show, resume and cancel the jobs that solve starts",
+    "worker": "Run jobs for solve, beside other machines",
     "setup": "Install Tipstaff into Claude Code, Codex or DeepSeek Harness",
     "mcp": "Judge the tool calls that a client makes to an MCP server",
     "serve": "Serve the model gateway",

@@ -16,6 +16,7 @@ BENCHMARKS = {
     "verify": "Binding evidence to a large checkout, beside git status",
     "memory": "Selecting among many notes",
     "ladder": "Success and cost of ladders on held-out tasks, beside the best single agent",
+    "solve": "Success, cost and overhead of solve from no history, beside the best single agent",
     "trust": "How quickly trust finds who is good at what",
     "checkpoints": "Replanning half-done tasks, beside baselines and oracles",
     "teams": "Planning whole tasks, beside baselines and oracles",

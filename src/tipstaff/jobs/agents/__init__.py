@@ -1,0 +1,1 @@
+"""The agents that a job can call on: local commands and remote A2A agents."""

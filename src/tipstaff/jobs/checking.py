@@ -1,0 +1,68 @@
+"""Runs a step's checks, always in a fresh checkout of a commit, so that a pass owes nothing to leftovers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from tipstaff.jobs.progress import Progress, measure
+from tipstaff.jobs.spec import Step
+from tipstaff.jobs.workshop import Place, Workshop
+from tipstaff.verify.baseline import Baseline
+from tipstaff.verify.closing import Closing
+from tipstaff.verify.gate import CloseGate, checks_for
+from tipstaff.verify.verifier import Verifier
+
+
+class Work(NamedTuple):
+    """A commit, and what the checks make of it."""
+
+    commit: str
+    closing: Closing
+    progress: Progress
+
+
+class Start(NamedTuple):
+    baseline: Baseline
+    work: Work
+
+
+def survey(shop: Workshop, step: Step, commit: str, repeat: int = 1) -> Start:
+    """Notes how the checks stand before any agent works. Flaky ones pass only if they pass `repeat` times."""
+    with shop.prepared(commit) as place:
+        for _ in range(repeat):
+            baseline = _gate(shop, step, place).begin(shop.stop)
+            shop.go_on()
+            if not (closing := Closing(0, baseline.evidence, [])).verified:
+                break
+    return Start(baseline, Work(commit, closing, measure(baseline.evidence, baseline.evidence)))
+
+
+def examine(shop: Workshop, step: Step, commit: str, baseline: Baseline) -> Work:
+    """A pass must hold `repeat` times in a row, and the tests must be as they were at the start."""
+    with shop.prepared(commit) as place:
+        for _ in range(shop.job.options.repeat):
+            gate = _gate(shop, step, place)
+            gate.begin(baseline=baseline)
+            closing = gate.finish(shop.stop)
+            shop.go_on()
+            if not closing.verified:
+                break
+    return Work(commit, closing, measure(baseline.evidence, closing.evidence))
+
+
+def lines_for(shop: Workshop, step: Step, place: Place) -> tuple[str, ...]:
+    return tuple(shop.moved(line, place) for line in step.checks)
+
+
+def guarding(step: Step, done: Sequence[Step]) -> Step:
+    """The step with the checks of finished steps beside its own, so that it cannot undo their work."""
+    lines = dict.fromkeys(line for each in (step, *done) for line in each.checks)
+    return structs.replace(step, check=tuple(lines))
+
+
+def _gate(shop: Workshop, step: Step, place: Place) -> CloseGate:
+    settings, sandbox = shop.job.verify_for(step), shop.sandbox()
+    verifier = Verifier(place.folder, settings, env=shop.keyless(place), wrap=lambda argv, reports: [*sandbox, *argv])
+    checks = checks_for(settings, lines_for(shop, step, place))
+    return CloseGate(verifier, checks, f"{shop.job.id}:{step.id}", step.may_change)

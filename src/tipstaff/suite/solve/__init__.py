@@ -1,0 +1,1 @@
+"""`solve` on recorded outcomes, from no history, beside always using the best agent."""
