@@ -1,0 +1,1 @@
+"""`tipstaff bench panel`: accuracy, calibration and speed of panels, beside crowd-kit."""
