@@ -120,4 +120,10 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE job_entries (
             job TEXT NOT NULL, id TEXT NOT NULL, created BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (job, id))""",
     ],
+    [
+        """CREATE TABLE case_parts (
+            resource TEXT NOT NULL, place BIGINT NOT NULL, org TEXT NOT NULL, kind TEXT NOT NULL,
+            evidence TEXT NOT NULL, PRIMARY KEY (resource, place)) {keyed}""",
+        "CREATE INDEX case_parts_by_org ON case_parts (org)",
+    ],
 ]
