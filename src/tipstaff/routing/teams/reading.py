@@ -9,7 +9,10 @@ from msgspec import inspect
 
 from tipstaff.config.errors import InputError, nearest
 from tipstaff.config.typos import typos
-from tipstaff.routing.teams.records import Checkpoint, Task
+from tipstaff.routing.teams.records import Checkpoint, Options, Request, Result, Task
+
+# msgspec compiles a record's checks when it first meets it. Here that is part of loading, not of the first decision.
+msgspec.json.Decoder(tuple[Request, Options, Result])
 
 
 class PlanError(InputError, ValueError):

@@ -73,7 +73,7 @@ def estimate(abilities: Abilities, situation: Situation, optimism: float) -> Sco
         variance=forecast.variance[:, chosen],
         ability_variance=forecast.ability_variance[:, chosen],
     )
-    own = np.array([forecast.expected().T, forecast.expected(optimism).T])
+    own = forecast.expected(np.array([0, optimism])[:, None, None]).transpose(0, 2, 1).copy()
     for name, bid in situation.task.bids.items():
         if name in columns:  # A boast costs nothing to make, so only doubt is believed, and that by half.
             own[..., columns[name]] -= np.maximum(own[..., columns[name]] - bid.confidence, 0) / 2
