@@ -7,7 +7,7 @@ rise along a chain, since clocks jump and machines disagree.
 from tipstaff.ledger.chain import Break, Head
 from tipstaff.ledger.database import Sql
 
-LENGTH = 2048
+LENGTH = 512
 _CLOSE = """
     INSERT INTO spans SELECT org, ?, MIN(time), MAX(time) FROM records WHERE org = ? AND seq BETWEEN ? AND ?
     GROUP BY org ON CONFLICT DO NOTHING"""

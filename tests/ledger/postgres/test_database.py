@@ -31,7 +31,7 @@ class Cable:
 
     def cut(self):
         self.is_cut, self.cut_at = self.stays_cut, None
-        for end in self.ends:
+        for end in self.ends[:]:  # Not the connection that replaces them.
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
 

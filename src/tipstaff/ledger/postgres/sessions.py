@@ -9,7 +9,8 @@ from tipstaff.ledger.postgres.dialect import plain_insert
 from tipstaff.ledger.postgres.link import Link
 
 _ROWS_A_TRIP = 1000
-_FIRST_FETCH = 100
+_FIRST_FETCH = 16
+"""A merge of many queries may want only the first few rows of each."""
 _MAX_QUEUED_BYTES = 1 << 20
 
 
@@ -64,9 +65,11 @@ class Reading:
         raise TypeError("a view of the store cannot change it")
 
     def _rest(self, cursor: bytes) -> Iterator[Any]:
+        count = _FIRST_FETCH
         while True:
-            yield from (rows := self._fetch(b"", cursor, _ROWS_A_TRIP))
-            if len(rows) < _ROWS_A_TRIP:
+            count = min(8 * count, _ROWS_A_TRIP)
+            yield from (rows := self._fetch(b"", cursor, count))
+            if len(rows) < count:
                 return
 
     def _fetch(self, before: bytes, cursor: bytes, count: int) -> list[Any]:
