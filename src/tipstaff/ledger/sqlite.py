@@ -34,7 +34,7 @@ class SqliteDatabase:
             self._writer.execute("PRAGMA journal_mode = WAL")
             self._writer.execute("PRAGMA synchronous = FULL")
             self._writer.execute("PRAGMA fullfsync = ON")
-            self._writer.execute("PRAGMA secure_delete = FAST")
+            self._writer.execute("PRAGMA secure_delete = ON")  # FAST would leave long texts in freed pages.
 
     @contextmanager
     def writing(self, orgs: Collection[str] | None = None) -> Iterator[Sql]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tipstaff.config.errors import InputError, StoreError
+from tipstaff.config.errors import InputError
 from tipstaff.ledger.book import Book
+from tipstaff.ledger.erasing import empty_log
 from tipstaff.ledger.records import NoteAdded, NoteForgotten
-from tipstaff.ledger.sqlite import SqliteDatabase
 from tipstaff.ledger.store import Store
 from tipstaff.memory import index
 from tipstaff.memory.identity import Shelf
@@ -94,13 +94,7 @@ def forget_notes(store: Store, org: str, ids: Sequence[int]) -> None:
         book.sql.executemany("UPDATE note_texts SET text = ? WHERE org = ? AND id = ?", blanks)
 
     store.write_now(org, forget)
-    _empty_the_log(store)
-
-
-def _empty_the_log(store: Store) -> None:
-    """SQLite's write-ahead log still holds the pages as they were."""
-    if isinstance(store.database, SqliteDatabase) and store.read("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
-        raise StoreError("the notes are forgotten, but their text stays in the store's log until its readers finish")
+    empty_log(store)
 
 
 def _properties(note: Note) -> list[int]:

@@ -92,8 +92,12 @@ def standings(outcomes: list[Stored], settings: Trust) -> list[Standing]:
     return sorted(found, key=lambda each: (each.skill, -each.success, each.agent))
 
 
+def source_weights(settings: Trust) -> dict[str, float]:
+    return {"verified": 1.0, "imported": settings.imported_weight, "unverified": settings.unverified_weight}
+
+
 def _weighed(outcomes: Iterable[Stored], settings: Trust) -> list[_Weighed]:
-    weights = {"verified": 1.0, "imported": settings.imported_weight, "unverified": settings.unverified_weight}
+    weights = source_weights(settings)
     counted = (each for each in outcomes if each.outcome.failure not in BLAMELESS)
     return [_Weighed(each, weight) for each in counted if (weight := weights[each.outcome.source])]
 

@@ -23,6 +23,7 @@ TABLE = {(route.method, f"/api{route.path}"): route for route in ROUTES}
 SAMPLES = {
     "name": "sample", "title": "sample", "kind": "case", "reason": "sample", "source": "sample", "text": "sample",
     "outcome": "sample", "grants": ["reviewer"], "visibility": "escalation_only", "sensitivity": "internal",
+    "role": {"title": "sample", "skills": [{"name": "sample"}]}, "dossier": {}, "ratings": [{"score": 1}], "result": 1,
     "answer": "once", "limit_usd": 1,
 }  # fmt: skip
 
@@ -44,7 +45,7 @@ def send(client, method, path, route, ids, only=None):
     for field in msgspec.structs.fields(route.case.request):
         if field.required or field.name in only:
             value = only.get(field.name) or (ids[named[field.name]] if field.name in named else SAMPLES[field.name])
-            values[field.name] = [value] if field.name == "to" else value
+            values[field.name] = [value] if field.name in ("to", "reveal") else value
     rest = {name: value for name, value in values.items() if name not in route.path_fields}
     return client.send(method, path.format(**values), **{"body" if route.has_body else "params": rest})
 
@@ -55,8 +56,8 @@ async def tenant(api, org):
     payer, _ = open_run(api.store, org, RunStarted(org, "standard", ()), 10**9)
     question = Question(f"{org}1", org, payer.run, 1, f"/{org}", "bash", org, "rule", {})
     api.store.write_now(org, partial(post, question))
-    resource = (await owner.make("/resources", kind="case", title=org))["id"]
-    piece = await owner.make(f"/resources/{resource}/evidence", sensitivity="public", source=org, text=org)
+    resource = (await owner.make("/cases", title=org, role=SAMPLES["role"]))["id"]
+    piece = await owner.make(f"/cases/{resource}/evidence", sensitivity="public", dossier={})
     investigation = (await owner.make("/investigations", name=org))["id"]
     ids = {"key": other.key, "member": other.id, "run": payer.run, "approval": question.id, "resource": resource}
     return owner, ids | {"evidence": piece["id"], "investigation": investigation}

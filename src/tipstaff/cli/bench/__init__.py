@@ -7,6 +7,7 @@ from tipstaff.cli import LazyGroup
 BENCHMARKS = {
     "access": "The walls between tenants and roles, each beside a permitted twin",
     "enforcement": "Ten kinds of escape, on a bare host and under a profile, each beside a harmless twin",
+    "cognition": "Assessments of ten synthetic dossiers, and five guards on the engine",
     "gateway": "CPU, memory and start-up of the gateway, beside LiteLLM",
     "hook": "The cost of one hook call, beside starting Python",
     "store": "`spend`, `log` and `log verify` on millions of records",

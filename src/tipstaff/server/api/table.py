@@ -1,7 +1,7 @@
 """Every route under `/api`. To add one, write a use case and give it a line here."""
 
 from tipstaff.accounts.resources import catalogue, evidence, investigations, rulings
-from tipstaff.server.api import approvals, budgets, keys, ledger, members, runs, sessions
+from tipstaff.server.api import approvals, budgets, cases, keys, ledger, members, runs, sessions
 from tipstaff.server.api.route import Route
 
 ROUTES = (
@@ -32,7 +32,7 @@ ROUTES = (
     Route("GET", "/resources", catalogue.listing),
     Route("POST", "/resources", catalogue.create, 201),
     Route("GET", "/resources/{id}", catalogue.read),
-    Route("DELETE", "/resources/{id}", evidence.erase_all),
+    Route("DELETE", "/resources/{id}", cases.erase_all),
     Route("PUT", "/resources/{id}/visibility", catalogue.set_visibility),
     Route("GET", "/resources/{id}/history", catalogue.history),
     Route("GET", "/resources/{id}/evidence", evidence.listing),
@@ -42,5 +42,6 @@ ROUTES = (
     Route("POST", "/resources/{id}/resolution", rulings.resolve),
     Route("POST", "/resources/{id}/override", rulings.override),
     Route("POST", "/evidence/{id}/reveal", evidence.reveal),
-    Route("DELETE", "/evidence/{id}", evidence.erase_one),
+    Route("DELETE", "/evidence/{id}", cases.erase_one),
+    *cases.ROUTES,
 )

@@ -1,0 +1,1 @@
+"""Reads résumés, Agent Cards, scorecards, roles and organisations as people save them."""

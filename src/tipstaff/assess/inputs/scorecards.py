@@ -1,0 +1,170 @@
+"""Scorecards from Greenhouse and from tables, and reviewers' track records. Notes and answers are never read."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from tipstaff.assess.inputs import spoken
+from tipstaff.assess.inputs.documents import checked, entries
+from tipstaff.assess.inputs.fields import read
+from tipstaff.assess.records import OVERALL, Forecast, Observation, Setting
+from tipstaff.assess.words import folded
+from tipstaff.config.errors import InputError
+from tipstaff.config.reliabilities import Method
+from tipstaff.tables.table import Column, Table, read_table
+from tipstaff.tables.values import moments, shares
+
+T = TypeVar("T")
+_REVIEWER = Column("reviewer", "interviewer", "producer", "rater", "judge", "referee", "worker")
+_RATING = Column("rating", "score", "forecast", "label", "recommendation", "overall_recommendation")
+_SCORECARDS = (
+    _REVIEWER,
+    _RATING,
+    Column("skill", "attribute", "competency", "criterion", "domain", required=False),
+    Column("candidate", "candidate_id", "candidate_name", required=False),
+    Column("method", required=False),
+    Column("date", "interviewed_at", "submitted_at", required=False),
+    Column("setting", required=False),
+    Column("source", required=False),
+    Column("confidence", required=False),
+    Column("out_of", "max", "max_score", required=False),
+)
+_FORECASTS = (_REVIEWER, Column("case", "candidate", "task"), _RATING, Column("outcome", "truth"))
+
+
+class Choice(NamedTuple):
+    """What a file of scorecards may leave open."""
+
+    candidate: str | None = None
+    out_of: int | None = None
+
+
+class _User(msgspec.Struct):
+    id: int | str | None = None
+    name: str | None = None
+
+
+class _Attribute(msgspec.Struct):
+    name: str
+    rating: str | None = None
+
+
+class _Scorecard(msgspec.Struct):
+    id: int | str | None = None
+    candidate_id: int | str | None = None
+    interviewer: _User | None = None
+    submitted_by: _User | None = None
+    interviewed_at: str | None = None
+    submitted_at: str | None = None
+    overall_recommendation: str | None = None
+    attributes: list[_Attribute] | None = None
+
+
+def from_greenhouse(document: object, choice: Choice) -> list[Observation]:
+    """One scorecard of the Harvest API, or a list. One that rates no attribute is an unstructured interview."""
+    cards = checked(entries(document), list[_Scorecard], own_format=False)
+    chosen = _of_one(list(enumerate(cards)), [str(card.candidate_id or "") for card in cards], choice, "")
+    return [each for number, card in chosen for each in _observations(card, f"[{number}]")]
+
+
+def from_table(path: Path, choice: Choice) -> list[Observation]:
+    table = read_table(path, _SCORECARDS)
+    rows = zip(
+        _ratings(table, choice.out_of),
+        table.parsed("method", lambda cell: spoken.method(cell) if cell else None),
+        table.texts("reviewer"),
+        table.texts("skill", OVERALL),
+        moments(table, "date"),
+        table.texts("source", "scorecards"),
+        table.parsed("setting", setting),
+        shares(table, "confidence"),
+        strict=True,
+    )
+    found = []
+    for score, method, who, skill, when, source, where, sure in _of_one(
+        list(rows), table.texts("candidate", ""), choice, f"{path}: "
+    ):
+        if score is not None:
+            usual: Method = "unstructured_interview" if folded(skill) == OVERALL else "structured_interview"
+            day = when.date() if when else None
+            found.append(
+                Observation(score, method or usual, who, skill, day, source, where, 1 if sure is None else sure)
+            )
+    return found
+
+
+def read_forecasts(path: Path, out_of: int | None = None) -> tuple[Forecast, ...]:
+    """Rows of reviewer, case, rating and outcome. One with no outcome yet is skipped."""
+    table = read_table(path, (*_FORECASTS, _SCORECARDS[-1]))
+    rows = zip(
+        table.texts("reviewer"), table.texts("case"), _ratings(table, out_of), shares(table, "outcome"), strict=True
+    )
+    return tuple(
+        Forecast(who, case, score, outcome)
+        for who, case, score, outcome in rows
+        if score is not None and outcome is not None
+    )
+
+
+def setting(value: object) -> Setting | None:
+    match folded(str(value or "")):
+        case "":
+            return None
+        case "structured":
+            return "structured"
+        case "chaotic":
+            return "chaotic"
+    raise ValueError("is neither structured nor chaotic")
+
+
+def _ratings(table: Table, out_of: int | None) -> list[float | None]:
+    scores = []
+    for index, (cell, top) in enumerate(zip(table.cells["rating"], table.parsed("out_of", _top), strict=True)):
+        try:
+            scores.append(read(partial(spoken.rating, top=top or out_of), cell.strip(), "rating"))
+        except InputError as error:
+            raise table.error(index, str(error)) from None
+    return scores
+
+
+def _top(cell: str) -> int | None:
+    if cell and not cell.isdecimal():
+        raise ValueError("is not a whole number")
+    return int(cell) if cell else None
+
+
+def _observations(card: _Scorecard, place: str) -> Iterator[Observation]:
+    user = card.interviewer or card.submitted_by  # Somebody else may have typed it in.
+    if not user or not (who := user.name or user.id):
+        raise InputError(f"the scorecard `{place}` names no `interviewer` or `submitted_by`")
+    when = read(spoken.day, card.interviewed_at or card.submitted_at, f"{place}.interviewed_at")
+    rated = [
+        (each.name, read(spoken.rating, each.rating, f"{place}.attributes[{number}].rating"))
+        for number, each in enumerate(card.attributes or ())
+    ]
+    method: Method = (
+        "structured_interview" if any(score is not None for _, score in rated) else "unstructured_interview"
+    )
+    overall = read(spoken.rating, card.overall_recommendation, f"{place}.overall_recommendation")
+    source = f"Greenhouse scorecard {card.id or ''}".strip()
+    for skill, score in (*rated, (OVERALL, overall)):
+        if score is not None:
+            yield Observation(score, method, str(who), skill, when, source)
+
+
+def _of_one(rows: list[T], candidates: Iterable[str], choice: Choice, place: str) -> list[T]:
+    """Somebody else's scorecard must never count for this candidate."""
+    names = [folded(name) for name in candidates]
+    found = sorted(set(names) - {""})
+    wanted = folded(choice.candidate or "")
+    if not found or (len(found) == 1 and wanted in ("", found[0])):
+        return rows
+    if wanted not in found:
+        shown = ", ".join(found[:8]) + ", …" * (len(found) > 8)
+        raise InputError(f"{place}the scorecards are of {shown}; say which is the candidate with --candidate")
+    if "" in names:
+        raise InputError(f"{place}scorecard {names.index('') + 1} does not say which candidate it is of")
+    return [row for row, name in zip(rows, names, strict=True) if name == wanted]

@@ -1,0 +1,1 @@
+"""A report as terminal text and as one self-contained page."""

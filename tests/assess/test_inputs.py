@@ -1,0 +1,117 @@
+import json
+from datetime import date
+
+import pytest
+
+from tests.support.needs import data
+from tipstaff import assess_candidate, read_dossier, read_role
+from tipstaff.assess.inputs import spoken
+from tipstaff.config.errors import InputError
+
+CLEAN = "reviewer,skill,rating,date\na,SQL,strong yes,2026-11-16\nb,SQL,0.25,2026-11-17\n"
+CARD = {
+    "id": 7,
+    "candidate_id": 12,
+    "interviewer": {"id": 1, "name": "interviewer 1"},
+    "submitted_by": {"id": 2, "name": "coordinator"},
+    "submitted_at": "2026-11-16T21:59:51Z",
+    "overall_recommendation": "no_decision",
+    "attributes": [{"name": "SQL", "type": "Skills", "note": "secret", "rating": "definitely_not"}],
+    "questions": [{"question": "Private Notes", "answer": "secret"}],
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="cards.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return save
+
+
+def test_the_json_resume_samples_import():
+    role = read_role(data("resumes/sample.job.json"))
+    assert [(each.name, each.level) for each in role.skills] == [("Web Development", 4), ("Database Management", 2)]
+    found = {}
+    for path in data("resumes").glob("*.resume.json"):
+        report = assess_candidate(dossier := read_dossier(path), role, date(2027, 1, 1))
+        assert (report.recommendation, report.contradictions) == ("investigate", [])
+        found[path.name.partition(".")[0]] = [job.level for job in dossier.history], [s.status for s in report.skills]
+    assert found == {
+        "sample": ([6], ["claimed", "unknown"]),
+        "new-grad": ([0, 0], ["claimed", "claimed"]),
+        "senior-engineer": ([4, 3, 2], ["unknown", "unknown"]),
+        "career-changer": ([2, 4, 3], ["unknown", "claimed"]),
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffDebrief\r\n\r\nInterviewer;Attribute;Score;Date\r\na;SQL;STRONG_YES;16.11.2026\r\n;;;\r\nb;SQL;0,25;17.11.2026\r\n",
+        "reviewer,skill,rating,date\na,SQL,5/5,11/16/2026\nb,SQL,25%,11/17/2026\nc,SQL,No decision,\n",
+        "reviewer,skill,rating,out of,date\na,SQL,4 - Strong Hire,,2026-11-16\nb,SQL,2,5,2026-11-17\n",
+    ],
+)
+def test_scorecards_as_people_save_them_are_read_alike(saved, text):
+    assert read_dossier(saved(text)) == read_dossier(saved(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "c,SQL,4,\n", "row 4: `rating` is '4', which has no scale"),
+        (CLEAN + "c,SQL,6/5,\n", "row 4: `rating` is '6/5', which is above the top"),
+        (CLEAN + "c,SQL,grate,\n", "row 4: `rating` is 'grate', which is not a rating"),
+        (CLEAN + ",SQL,yes,\n", "row 4: `reviewer` is blank"),
+        ("reviewer,rating,method\na,yes,ledger\n", "row 2: `method` is 'ledger', which is not one of"),
+        ("candidate,reviewer,rating\nx,a,yes\ny,a,no\n", "are of x, y; say which"),
+    ],
+)
+def test_a_bad_scorecard_names_its_row_and_the_cause(saved, text, message):
+    with pytest.raises(InputError, match=message):
+        read_dossier(saved(text))
+
+
+def test_greenhouse_credits_the_interviewer_keeps_no_notes_and_takes_one_candidate():
+    export = [CARD, CARD | {"candidate_id": 13}]
+    (found,) = read_dossier(export, candidate="12").evidence
+    assert (found.producer, found.skill, found.score, found.date) == ("interviewer 1", "SQL", 0, date(2026, 11, 16))
+    assert "secret" not in repr(found)
+    for source in (export, {"scorecards": export}):
+        with pytest.raises(InputError, match="are of 12, 13"):
+            read_dossier(source)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"evidnce": []}', "unknown key `evidnce`; the nearest valid one is `evidence`"),
+        ('{"evidence": [{"score": 1, "method": "reference"}]}', r"`producer` - at `evidence\[0\]`"),
+        ('{"work": [{"startDate": "03/04/2020"}]}', r"`work\[0\].startDate` is '03/04/2020', which could begin"),
+        ('{"work": [{"startDate": "2021", "endDate": "2020"}]}', "ends before it starts"),
+        ('{"skills": [], "skills": ["SQL"]}', "`skills` is given twice"),
+        ('{"resume": "d.json"}', "this is not a dossier"),
+        ("[" * 100_000, "nested too deeply"),
+        (json.dumps({"basics": {"name": "\ud800"}}), "not UTF-8"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_document_names_the_place(saved, text, message):
+    with pytest.raises(InputError, match=f"d.json.*{message}"):
+        read_dossier(saved(text, "d.json"))
+
+
+@pytest.mark.parametrize("text", ["2020-03", "2020-03-01", "March 2020", "03/2020", "1 Mar 2020", "01.03.2020"])
+def test_dates_as_people_type_them(text):
+    assert spoken.day(text) == date(2020, 3, 1)
+
+
+def test_a_role_may_be_a_list_of_names_and_needs_one():
+    role = read_role(
+        {"title": "Analyst", "critical_skills": ["SQL"], "skills": ["sql", {"name": "R", "critical": False}]}
+    )
+    assert [(each.name, each.critical) for each in role.skills] == [("SQL", True), ("R", False)]
+    with pytest.raises(InputError, match="lists no `skills`"):
+        read_role({"title": "Analyst", "company": "Acme"})
