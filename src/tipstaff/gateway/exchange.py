@@ -21,7 +21,7 @@ _PROVIDER_ONLY = HOP_HEADERS | {"set-cookie", "alt-svc", "strict-transport-secur
 _ERROR_CLASSES = {
     401: "credential",
     402: "quota",
-    403: "credential",
+    403: "forbidden",
     404: "not-found",
     408: "timeout",
     429: "rate-limit",
@@ -107,7 +107,8 @@ class Exchange:
 
     async def _rejection(self, reply: aiohttp.ClientResponse, headers: CIMultiDict[str]) -> web.Response:
         self._report.rejected = True
-        self._report.error = _ERROR_CLASSES.get(reply.status, "server" if reply.status >= 500 else "invalid-request")
+        blamed = "invalid-request" if 400 <= reply.status < 500 else "server"
+        self._report.error = _ERROR_CLASSES.get(reply.status, blamed)
         self.retry_after = _seconds(headers.get("Retry-After", ""))
         scrubbed = self._upstream.scrubbed
         safe = [(name, scrubbed(value.encode(errors="replace")).decode()) for name, value in headers.items()]
@@ -122,6 +123,7 @@ class Exchange:
             if report.rejected:
                 return web.Response(body=self._upstream.scrubbed(opening), headers=response.headers)
             self.first_byte_seconds, self._streaming = time.monotonic() - self._began, response
+            self._attempts.abandon()  # It is answering, and a long reply must not keep other calls from it.
             await response.prepare(self._request)
             if opening:
                 await response.write(opening)
@@ -145,10 +147,11 @@ class Exchange:
     async def _opening(self, reply: aiohttp.ClientResponse) -> bytes:
         """The stream up to its first event that is more than a ping."""
         opening = bytearray()
-        while (
-            not self.reader.has_begun and len(opening) < _MAX_OPENING_BYTES and (data := await reply.content.readany())
-        ):
-            opening += self.reader.chunk(data)
+        while not self.reader.has_begun and len(opening) < _MAX_OPENING_BYTES:
+            data = await reply.content.readany()
+            opening += self.reader.chunk(data) if data else self.reader.rest()
+            if not (data or self.reader.has_begun):
+                raise aiohttp.ClientPayloadError
         return bytes(opening)
 
     async def _wait_for_the_count(self, reply: aiohttp.ClientResponse) -> None:

@@ -3,13 +3,12 @@
 from tipstaff.gateway import effort
 from tipstaff.gateway.call import Call
 from tipstaff.gateway.demand import IMAGE_TOKENS
-from tipstaff.gateway.prompts import messages_of
+from tipstaff.gateway.prompts import opening_of
 from tipstaff.governor.search import Wish
 from tipstaff.routing.models.candidates import Need
 
 # An estimate this time, not a bound: bytes would rule out models that the call fits three times over.
 _BYTES_A_TOKEN, _TOKENS_AN_IMAGE = 3.5, 1500
-_OPENING_MESSAGES = 2
 
 
 def wish_of(call: Call) -> Wish:
@@ -19,10 +18,11 @@ def wish_of(call: Call) -> Wish:
     capabilities = frozenset(name for name, needed in (("tools", has_tools), ("images", demand.images)) if needed)
     need = Need(protocol, capabilities, int(text / _BYTES_A_TOKEN) + demand.images * _TOKENS_AN_IMAGE)
     rises = effort.can_rise(call.api, call.body)
-    if call.session:
-        return Wish(need, call.session, effort_can_rise=rises)
+    previous = call.body.get("previous_response_id", str)
+    if session := call.session or previous:
+        return Wish(need, session, effort_can_rise=rises, continues=previous)
     # With no session header, a conversation is known by how it opens, and its first turn has no cache to lose.
-    messages = messages_of(call.api, call.body)
-    speaks_first = bool(messages) and b'"user"' in bytes(messages[0])[:40]
-    opening = messages[: 1 if speaks_first else _OPENING_MESSAGES]
-    return Wish(need, str(hash(tuple(map(bytes, opening)))), len(messages) <= len(opening), rises)
+    opening, answer = opening_of(call.api, call.body)
+    if answer is None:
+        return Wish(need, str(hash(opening)), opens=True, effort_can_rise=rises)
+    return Wish(need, str(hash((opening, answer))), effort_can_rise=rises, began_as=str(hash(opening)))

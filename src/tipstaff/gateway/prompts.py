@@ -31,6 +31,18 @@ def task_of(endpoint: Endpoint, body: Body) -> str:
     return next((_text(message.content) for message in map(_read, messages) if message.role == "user"), "")
 
 
+def opening_of(endpoint: Endpoint, body: Body) -> tuple[tuple[str, ...], bytes | None]:
+    """The texts that come before the model first speaks, and the message in which it does."""
+    if not (messages := messages_of(endpoint, body)):
+        return (task_of(endpoint, body),), None
+    texts: list[str] = []
+    for raw in messages:
+        if (message := _read(raw)).role not in (*_INSTRUCTING, "user"):
+            return tuple(texts), bytes(raw)
+        texts.append(_text(message.content))
+    return tuple(texts), None
+
+
 def with_section(endpoint: Endpoint, body: Body, section: str) -> bytes:
     """It goes after the client's own instructions, so that what the provider has cached of those still holds."""
     if endpoint is CHAT:

@@ -12,7 +12,7 @@ from tipstaff.config.models import Protocol, Provider
 from tipstaff.config.settings import Settings
 from tipstaff.gateway.body import BadRequestError
 from tipstaff.gateway.call import Call
-from tipstaff.gateway.endpoints import EMBEDDINGS, ENDPOINTS, Endpoint
+from tipstaff.gateway.endpoints import EMBEDDINGS, ENDPOINTS, RESPONSES, Endpoint
 from tipstaff.gateway.errors import error_response, refusal_response
 from tipstaff.gateway.exchange import Exchange
 from tipstaff.gateway.history import History
@@ -132,7 +132,8 @@ class Gateway:
         while route := attempts.next():
             outcome = await self._admit(call, route)
             if isinstance(outcome, Refusal):
-                refusal = refusal or outcome
+                # A model that will be back soon matters more to the client than one that it cannot have.
+                refusal = outcome if outcome.ground == "unavailable" else refusal or outcome
                 if outcome.ground in ("key", "rate"):
                     break
                 attempts.refused(outcome)
@@ -181,6 +182,8 @@ class Gateway:
                 report.error = "no-usage"
             self._meter.settle(admission, report)
             call.learn(report, exchange.reader.reply_id, exchange.reader.item_ids)
+            if call.api is RESPONSES and exchange.reader.reply_id:
+                attempts.stored_as(exchange.reader.reply_id)
         return response, attempts.ended(report.error, exchange.first_byte_seconds, exchange.retry_after)
 
     async def _list_models(self, request: web.Request, payer: Payer) -> web.StreamResponse:

@@ -23,7 +23,10 @@ class Attempts(Protocol):
     def dispatching(self) -> None: ...
 
     def abandon(self) -> None:
-        """The call is over, whatever became of its current attempt."""
+        """Gives up the current attempt's claim to be the only probe of a resting model."""
+
+    def stored_as(self, reply_id: str) -> None:
+        """The provider keeps the reply, and a later call may continue from it."""
 
     def ended(self, error: str | None, first_byte_seconds: float | None, retry_after: float | None) -> bool:
         """Returns whether to try another model."""
@@ -51,6 +54,9 @@ class Declared:
 
     def abandon(self) -> None:
         """Nothing is held."""
+
+    def stored_as(self, reply_id: str) -> None:
+        """The client names the model of its next call too."""
 
     def ended(self, error: str | None, first_byte_seconds: float | None, retry_after: float | None) -> bool:
         return error in PASSING_ERRORS

@@ -15,6 +15,8 @@ from tipstaff.spend.rates import Usage
 
 _TYPICAL_MILLION = Usage(input=400_000, cached_input=500_000, output=100_000)
 _REPLAYED = 200
+_MENDED_BY_SETTINGS = ("credential", "forbidden", "not-found")
+"""Not replayed, since a restart is how a new key or model name takes effect."""
 
 
 def candidates_of(
@@ -53,4 +55,5 @@ def recent_calls(store: Store, org: str) -> list[tuple[str, str | None, float]]:
         return [
             (each["model"], each.get("error"), steady - max(0, now - datetime.fromisoformat(each["time"]).timestamp()))
             for each in entries(sql, wanted)
+            if each.get("error") not in _MENDED_BY_SETTINGS
         ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tipstaff.governor.attempts import PASSING_ERRORS
 from tipstaff.ledger.labels import label
 from tipstaff.ledger.records import ModelRouted
-from tipstaff.routing.models.candidates import PASSING, Candidate, Need, exclusion
+from tipstaff.routing.models.candidates import NOT_ALLOWED, PASSING, Candidate, Need, exclusion
 from tipstaff.routing.models.explain import Considered, considered
 from tipstaff.routing.models.health import Breaker
 from tipstaff.routing.models.ranking import Ranking
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tipstaff.governor.router import Router
 
 _MAX_REFUSALS = 8
-_ANOTHER_MODEL_MAY_DO = PASSING_ERRORS | {"credential", "quota", "not-found"}
+_ANOTHER_MODEL_MAY_DO = PASSING_ERRORS | {"credential", "forbidden", "quota", "not-found", "unreadable-reply"}
 
 
 class Wish(NamedTuple):
@@ -31,6 +31,10 @@ class Wish(NamedTuple):
     opens: bool = False
     """It begins a conversation, so an earlier one that began the same way does not bind it."""
     effort_can_rise: bool | None = None
+    began_as: str | None = None
+    """The session that its first turn was known by."""
+    continues: str | None = None
+    """The id of a reply that its provider stores."""
 
 
 class Search:
@@ -56,7 +60,7 @@ class Search:
         if not self.has_more():
             return None
         router, wish = self._router, self._wish
-        now, first = time.monotonic(), not self._tried
+        now = time.monotonic()
         self.chosen = pick(
             self._ranking,
             router.spread,
@@ -68,8 +72,9 @@ class Search:
             effort_can_rise=wish.effort_can_rise,
         )
         if self.chosen is None:
-            self._sent = router.max_attempts
-            return self._nothing_eligible(now) if first else None
+            unsent, self._sent = not self._sent, router.max_attempts
+            refusal = self._nothing_eligible(now) if unsent else None
+            return refusal if refusal and (refusal.retry_seconds or not self._tried) else None
         candidate, self.more_effort = self.chosen.ranked.candidate, self.chosen.stay.more_effort
         self._tried.append(candidate)
         # Claimed now, not at dispatch, or every call that is waiting for admission would probe at once.
@@ -110,9 +115,15 @@ class Search:
             )
             router.store.write_behind(self._payer.org, lambda book: book.append(record, self._payer.run))
 
+    def stored_as(self, reply_id: str) -> None:
+        if self.chosen:
+            self._router.keep(self._payer, reply_id, self._pool, self.chosen.stay)
+
     def ended(self, error: str | None, first_byte_seconds: float | None, retry_after: float | None) -> bool:
         probed, self._probed = self._probed, []
-        self._tried[-1].health.observe(probed, error, time.monotonic(), first_byte_seconds, retry_after)
+        # What was not found may be the reply that the client named.
+        fault = "invalid-request" if error == "not-found" and self._wish.continues else error
+        self._tried[-1].health.observe(probed, fault, time.monotonic(), first_byte_seconds, retry_after)
         return error in _ANOTHER_MODEL_MAY_DO
 
     def considered(self) -> list[Considered]:
@@ -120,9 +131,12 @@ class Search:
 
     def _nothing_eligible(self, now: float) -> Refusal:
         excluded = {each.candidate: exclusion(each.candidate, self._need, now) for each in self._ranking.order}
-        reasons = " ".join(f"`{each.name}`: {why.reason}" for each, why in list(excluded.items())[:10] if why)
-        reason = f"No model in `{self._pool}` can take this call. {reasons}"
-        resting = [each.health for each, why in excluded.items() if why in PASSING]
+        reasons = [f"`{each.name}`: {why.reason}" for each, why in excluded.items() if why and why is not NOT_ALLOWED]
+        because = " ".join(reasons[:10]) or "This key may call none of them."
+        reason = f"No model in `{self._pool}` can take this call. {because}"
+        # Once money has been refused, waiting for another paid model would not help.
+        hopeless = "paid" if self._tried else None
+        resting = [each.health for each, why in excluded.items() if why in PASSING and each.cost_class != hopeless]
         if not resting:
             return Refusal("policy", "no-eligible-model", reason, "See `tipstaff route --explain`.")
         wait = max(1, math.ceil(min(max(health.provider.until, health.own.until) for health in resting) - now))

@@ -1,6 +1,8 @@
 """A model as the router sees it, what a call needs, and the hard gates between them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple, get_args
 
 from tipstaff.config.models import CostClass
@@ -33,6 +35,8 @@ class Need(NamedTuple):
     capabilities: frozenset[str] = frozenset()
     tokens: int = 0
     may_pay: bool = True
+    barred: Mapping[str, "Exclusion"] = MappingProxyType({})
+    """The models that this call in particular cannot go to."""
 
 
 class Exclusion(NamedTuple):
@@ -40,6 +44,8 @@ class Exclusion(NamedTuple):
     reason: str
 
 
+NOT_ALLOWED = Exclusion("key", "This key may not call it.")
+STORED_ELSEWHERE = Exclusion("context", "The call continues a response that another provider stores.")
 _NO_BUDGET = Exclusion("cost", "It costs money, and there is no budget.")
 _PROTOCOL = Exclusion("protocol", "Its provider speaks another protocol.")
 _CAPABILITY = Exclusion("capability", "It is not declared to take the call's tools or images.")
@@ -48,7 +54,7 @@ UNKNOWN_WINDOW = Exclusion("context", "The call is large, and its context window
 _RESTING = {
     "provider": Exclusion("provider", "Its provider cannot be reached."),
     "credential": Exclusion("credential", "Its provider rejected the key."),
-    "model": Exclusion("model", "Its provider does not know it."),
+    "model": Exclusion("model", "Its provider does not know it, or forbids it."),
     "health": Exclusion("health", "Its recent calls failed or timed out."),
     "quota": Exclusion("quota", "It is rate limited, or out of quota."),
 }
@@ -58,6 +64,8 @@ PASSING = frozenset(_RESTING.values())
 
 def exclusion(candidate: Candidate, need: Need, now: float) -> Exclusion | None:
     """The first gate that it fails. Those that time cannot lift come first."""
+    if candidate.name in need.barred:
+        return need.barred[candidate.name]
     if candidate.barred:
         return candidate.barred
     if not need.may_pay and candidate.cost_class == "paid":

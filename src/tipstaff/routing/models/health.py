@@ -88,7 +88,7 @@ class Health:
                 self.provider.open("quota", now, retry_after)
             case "credential":
                 self.provider.open("credential", now)
-            case "not-found":
+            case "not-found" | "forbidden":
                 self.own.open("model", now)
             case "unreachable":
                 self.provider.failed("provider", now)

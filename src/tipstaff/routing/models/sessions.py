@@ -44,6 +44,7 @@ def pick(
         best = ranking.best(need, spread, now, tried)
         return best and Pick(best, Stay(best.candidate.name, failed_checks), "failover" if tried else "new-session")
     usable = current.candidate not in tried and exclusion(current.candidate, need, now) in (None, UNKNOWN_WINDOW)
+    failed_checks = max(failed_checks, stay.failed_checks)  # A host's seam does not count them.
     if failed_checks > stay.failed_checks:
         can_rise = "reasoning" in current.candidate.capabilities if effort_can_rise is None else effort_can_rise
         if usable and can_rise and not stay.more_effort:
