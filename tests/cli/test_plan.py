@@ -36,12 +36,14 @@ def test_a_file_saved_on_windows(plan, encoding):
     ("content", "message"),
     [
         (b'{"agents": [],}', "line 1"),
-        (b'{"task": {}, "task": {}}', "`task` is given twice"),
-        (b"[" * 100_000, "cannot be read as JSON"),
+        (b'{"task": {}, "task": {}}', "the key 'task' twice"),
+        (b"[" * 100_000, "is not plain JSON"),
+        (b" \n", "is empty"),
+        (json.dumps(example()).replace("auditor", "\\ud800").encode(), "surrogate"),
         (json.dumps(example()).replace("0.09", "NaN").encode(), "`agents[0].cost` must be a number"),
         ({"agents": example()["agents"]}, "`task`"),
     ],
-    ids=["syntax", "repeated key", "nesting", "NaN", "no task"],
+    ids=["syntax", "repeated key", "nesting", "empty", "half a character", "NaN", "no task"],
 )
 def test_a_bad_file_exits_2(plan, content, message):
     result = plan(content, "--json")

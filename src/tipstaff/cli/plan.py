@@ -1,13 +1,12 @@
 """`tipstaff plan`"""
 
-import json
-from collections import Counter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
 from tipstaff.cli._common import config_option, json_option, print_json, print_table, visible
+from tipstaff.cli._json_file import read_json
 from tipstaff.cli._options import opened_store
 from tipstaff.config.errors import InputError
 from tipstaff.config.load import load_config
@@ -19,8 +18,6 @@ from tipstaff.routing.teams.planner import NODE_LIMIT, Planner
 from tipstaff.routing.teams.plans import Option, Plan
 from tipstaff.routing.teams.reading import PlanError, read
 from tipstaff.routing.teams.records import Request
-
-_MAX_BYTES = 16 << 20
 
 
 @click.command("plan")
@@ -40,7 +37,7 @@ def command(file: BinaryIO, no_trust: bool, org: str, config_file: Path | None, 
     violates a limit, and 1 if no agent may take a step.
     """
     try:
-        request: Request = read(_load(file), Request, "")
+        request: Request = read(read_json(file), Request, "")
         names = [agent.id for agent in request.agents]
         abilities, known = (None, []) if no_trust else _learned(config_file, org, names)
         planner = Planner(request.agents, request.objective, abilities=abilities, **options)
@@ -53,22 +50,6 @@ def command(file: BinaryIO, no_trust: bool, org: str, config_file: Path | None, 
         _show(plan, known)
     if plan.mode == "blocked":
         raise SystemExit(1)
-
-
-def _load(file: BinaryIO) -> object:
-    content = file.read(_MAX_BYTES + 1)
-    if len(content) > _MAX_BYTES:
-        raise PlanError(f"a plan file is limited to {_MAX_BYTES >> 20} MB")
-    try:
-        return json.loads(content, object_pairs_hook=_table)
-    except (ValueError, RecursionError) as error:
-        raise PlanError(f"this cannot be read as JSON: {error}") from error
-
-
-def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(table := dict(pairs)) < len(pairs):
-        raise ValueError(f"`{Counter(key for key, _ in pairs).most_common(1)[0][0]}` is given twice")
-    return table
 
 
 def _learned(config_file: Path | None, org: str, names: list[str]) -> tuple[Abilities | None, list[str]]:

@@ -1,6 +1,5 @@
 """`tipstaff verify`"""
 
-import json
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,13 +8,12 @@ from typing import Any, BinaryIO
 import click
 
 from tipstaff.cli._common import config_option, json_option, print_json, visible
+from tipstaff.cli._json_file import read_json
 from tipstaff.config.errors import InputError
 from tipstaff.config.load import load_config
 from tipstaff.verify.results import Result
 from tipstaff.verify.secrets import provider_variables
 from tipstaff.verify.verifier import Verifier
-
-MAX_FILE_BYTES = 16 << 20
 
 
 @click.command()
@@ -52,25 +50,10 @@ def command(file: BinaryIO | None, root: Path, config_file: Path | None, as_json
 
 
 def _read(file: BinaryIO) -> list[Any]:
-    content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{file.name}: a file of checks is limited to {MAX_FILE_BYTES >> 20} MB")
-    if not content.strip():
-        raise InputError(f"{file.name} is empty")
-    try:
-        checks = json.loads(content, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file.name} is not plain JSON (no comments, fences or trailing commas): {error}") from error
+    checks = read_json(file)
     if not isinstance(checks, list):
         raise InputError(f"{file.name} must hold a list of checks: put [ and ] round them")
     return checks
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
-        raise ValueError(f"an object has the key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r} twice")
-    return table
 
 
 def _print_json(name: str | None, result: Result) -> None:
