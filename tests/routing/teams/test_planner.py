@@ -65,6 +65,39 @@ def test_utility_is_the_stated_objective_and_ranks_the_alternatives():
     assert utilities == sorted(utilities, reverse=True)
 
 
+def test_the_margin_applies_when_set_or_once_timed_and_never_changes_utility():
+    agents = [agent("slow", code=0.9) | {"seconds": 1}, agent("quick", code=0.8) | {"seconds": 0.3}]
+    task, objective = CODE | {"deadline": 1}, {"time": 0, "late": 0.35}
+    planner = Planner(agents, objective, optimism=0)
+    plain, careful = planner.plan(task), Planner(agents, objective | {"margin": 0.3}).plan(task)
+    assert (plain.owners, plain.bonus) == ({"code": "slow"}, 0)
+    assert careful.owners == {"code": "quick"}
+    assert careful.alternatives[0].utility == pytest.approx(plain.utility)
+    assert careful.alternatives[0].bonus == pytest.approx(-0.35 * 0.3 * 0.5)
+    assert "more expected utility, but this one is likelier to be on time" in careful.explanation
+    planner.observe(plain, {}, seconds=1)
+    assert planner.plan(task).bonus < 0
+    unguarded = Planner(agents, objective | {"margin": 0}, optimism=0)
+    unguarded.observe(plain, {}, seconds=1)
+    assert unguarded.plan(task).bonus == 0
+
+
+def test_a_deadline_that_has_passed_is_certainly_missed():
+    plan = Planner(SPECIALISTS, {"cost": 0, "time": 0, "late": 0.4}).plan(CODE, {"elapsed": 12})
+    assert plan.late_chance == 1
+    assert plan.utility == pytest.approx(plan.quality - 0.4 * (2 + plan.seconds) / 10)
+    assert plan.explanation.endswith("The deadline has already passed.")
+
+
+def test_a_finished_task_reports_how_it_came_out():
+    done = {"code": {"by": "coder", "quality": 0.9}, "review": {"by": "critic", "quality": 0.4}}
+    planner = Planner(SPECIALISTS, {"cost": 0.2, "time": 0.1, "late": 0.4, "margin": 1})
+    plan = planner.plan(BOTH, {"done": done, "spent": 1.5, "elapsed": 12})
+    assert (plan.owners, plan.violations, plan.late_chance) == ({}, ["budget"], 1)
+    assert (plan.quality, plan.utility) == pytest.approx((0.6, 0.6 - 0.2 * 1.5 - 0.1 * 1.2 - 0.4 * 0.2))
+    assert planner.plan(BOTH, {"done": done, "spent": 1, "elapsed": 10}).late_chance == 0
+
+
 def test_a_new_owner_keeps_only_the_portable_work():
     planner = Planner([agent("own", code=0.6), agent("other", code=0.9)])
     assert planner.plan(CODE, running(0.1, 0.1)).owners == {"code": "other"}

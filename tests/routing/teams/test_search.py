@@ -31,9 +31,9 @@ def ranking(problem, owners):
     log_quality += problem.base + sum(problem.pair_terms.get(frozenset(p), 0) for p in itertools.combinations(team, 2))
     utility = min(1, math.exp(log_quality)) - prices.dollar * cost - prices.second * seconds
     if prices.deadline is not None:
-        over = seconds - max(prices.deadline, 0)
-        reach = math.hypot(over, prices.time_doubt * seconds, 1e-15)
-        utility -= prices.late_second * ((over + reach) / 2 - min(prices.deadline, 0))
+        over = seconds - prices.deadline
+        reach = math.hypot(over, prices.time_doubt * seconds * (prices.deadline > 0), 1e-15)
+        utility -= prices.late_second * (over + reach) / 2
         utility -= prices.miss * (1 + over / reach) / 2
     over_budget = 0 if prices.budget is None else max(cost - prices.budget, 0)
     too_late = max(seconds - prices.deadline, 0) if prices.hard_deadline else 0

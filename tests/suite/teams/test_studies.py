@@ -8,7 +8,8 @@ from tipstaff.cli import main
 from tipstaff.suite.teams import published
 from tipstaff.suite.teams.player import Player
 from tipstaff.suite.teams.studies import Setup
-from tipstaff.suite.teams.tally import always, oracle_rows, played
+from tipstaff.suite.teams.tally import Row, always, oracle_rows, played
+from tipstaff.suite.teams.verdicts import agreement
 from tipstaff.suite.teams.worlds import baselines
 from tipstaff.suite.teams.worlds.independent import draw_cases
 from tipstaff.suite.teams.worlds.replay import draw_replays
@@ -33,6 +34,12 @@ def test_the_task_world_gives_the_published_rows():
     for name, row in rows(samples, Incumbent=always(baselines.stay), Greedy=always(baselines.greedy)).items():
         figures = published.BASELINE_TASKS[name]
         assert {figure: getattr(row, figure) for figure in figures} == pytest.approx(figures, abs=0.001)
+
+
+def test_agreement_covers_every_published_figure():
+    found = {"Greedy": Row("Greedy", "baseline", utility=0.3, deviation=0, misses=0.25)}
+    assert agreement(found, {"Greedy": {"utility": 0.3, "misses": 0.251}}).met
+    assert not agreement(found, {"Greedy": {"utility": 0.3, "misses": 0.26}}).met
 
 
 @pytest.mark.parametrize("pass_fail", [False, True])

@@ -6,6 +6,7 @@ from tipstaff.routing.teams.plans import Option, Plan
 from tipstaff.routing.teams.situation import Situation
 
 _NOTABLE_EASE = 0.4
+_NOTABLE_CHANCE = 0.01
 _MAX_NAMED = 8
 
 
@@ -61,6 +62,16 @@ def _reasons(plan: Plan, situation: Situation, ease: float, staying: Option | No
         yield f"The steps weigh {situation.size:g} in all, and a quote is for a weight of 1."
     if 0 < plan.propensity < 1:
         yield f"To explore, this plan was drawn from among the best, with a chance of {plan.propensity:.0%}."
+    elif not plan.violations and (better := _passed_over(plan)):
+        safer = plan.late_chance < better.late_chance - _NOTABLE_CHANCE
+        reason = "is likelier to be on time" if safer else "tries agents that are less well known"
+        yield f"Another plan has {better.utility - plan.utility:.2g} more expected utility, but this one {reason}."
+
+
+def _passed_over(plan: Plan) -> Option | None:
+    """An alternative that only the bonus puts behind."""
+    fitting = (option for option in plan.alternatives if not option.violations)
+    return next((option for option in fitting if option.utility > plan.utility + 1e-9), None)
 
 
 def _limits(plan: Plan, situation: Situation) -> Iterator[str]:
@@ -71,6 +82,8 @@ def _limits(plan: Plan, situation: Situation) -> Iterator[str]:
     if "deadline" in plan.violations:
         needed = _seconds(checkpoint.elapsed + plan.seconds)
         yield f"{none} the deadline and the other limits: this one needs it moved to {needed}."
+    elif task.deadline and checkpoint.elapsed >= task.deadline:
+        yield "The deadline has already passed."
     elif task.deadline and plan.late_chance > 0.25:
         yield f"The chance of missing the deadline is {plan.late_chance:.0%}."
     for limit in (limit for limit in ("max_team", "incumbent_in_team") if limit in plan.violations):

@@ -7,11 +7,11 @@ import numpy as np
 
 from tipstaff.evidence.logits import Floats
 from tipstaff.routing.teams.pairs import Pairs
-from tipstaff.routing.teams.plans import Basis, Mode, Option, Slot
+from tipstaff.routing.teams.plans import Basis, Mode, Option, Plan, Slot
 from tipstaff.routing.teams.prices import Prices
 from tipstaff.routing.teams.problem import Problem
 from tipstaff.routing.teams.quotes import Piece, Quotes
-from tipstaff.routing.teams.records import Objective
+from tipstaff.routing.teams.records import LEARNED_MARGIN, Objective
 from tipstaff.routing.teams.scores import Assignment, Scores, demand_of, skill_of
 from tipstaff.routing.teams.search import Owners
 from tipstaff.routing.teams.situation import Situation
@@ -39,18 +39,13 @@ class Outlook:
         joining = np.full(len(agents), teamwork.member)
         if incumbent is not None:
             joining[incumbent] -= teamwork.handoff
-        finished = sum(
-            situation.weights[name] / situation.size * math.log(max(artifact.quality, MIN_ARTIFACT))
-            for name, artifact in checkpoint.done.items()
-            if artifact.quality is not None
-        )
         allowed = np.ones(cost.shape, bool)
         for row, step in enumerate(steps):
             if step.permissions:
                 allowed[row] = [step.permissions <= agent.permissions for agent in agents]
         rows, pairs = {step.id: row for row, step in enumerate(steps)}, teamwork.pairs(columns)
         alone = task.incumbent_in_team and incumbent is None
-        prices, self._sunk = _prices(situation, objective, cost, seconds, quotes.time.noise)
+        prices, self._sunk = _prices(situation, objective, cost, seconds, quotes)
         self.problem = Problem(
             log_quality=self._log_quality(scores.hoped),
             cost=cost,
@@ -60,7 +55,7 @@ class Outlook:
             fee=fee,
             joining=joining,
             pairs=Pairs(pairs, len(agents)) if pairs else None,
-            base=finished - teamwork.member + (teamwork.handoff if situation.incumbent else 0),
+            base=_log_finished(situation) - teamwork.member + (teamwork.handoff if situation.incumbent else 0),
             drag=quotes.drag,
             prices=prices,
             max_team=1 if alone else min(task.max_team or len(steps), len(steps)),
@@ -77,14 +72,16 @@ class Outlook:
         hoped, quality = np.exp(np.minimum([drafts.log_quality, drafts.log_quality - doubt], 0))
         reuse, running = self.scores.reuse[cells], self.situation.checkpoint.running
         begun = [[running[step.id].fraction if step.id in running else 0.0] for step in self.situation.steps]
+        late_chance = prices.late_chance(seconds)
+        caution = prices.miss * late_chance
         figures = {
             "quality": quality,
             "cost": drafts.cost,
             "seconds": seconds,
             "waste": (self._shares * (begun - reuse)).sum(axis=0),
-            "late_chance": 0 * seconds if prices.deadline is None else prices.lateness(seconds, prices.deadline)[0],
-            "utility": quality - prices.charge(drafts.cost, seconds) - self._sunk,
-            "bonus": hoped - quality,
+            "late_chance": late_chance,
+            "utility": quality - prices.charge(drafts.cost, seconds) - self._sunk + caution,
+            "bonus": hoped - quality - caution,
         }
         breaches = {name: breach.tolist() for name, breach in prices.breaches(drafts.cost, seconds).items()}
         options = []
@@ -154,22 +151,48 @@ class Outlook:
         return [name for name, is_broken in broken.items() if is_broken]
 
 
+def finished(situation: Situation, objective: Objective, quotes: Quotes) -> Plan:
+    """How a task with no steps left has come out."""
+    nothing, quality = np.zeros((1, 1)), math.exp(_log_finished(situation))
+    prices, sunk = _prices(situation, objective, nothing, nothing, quotes)
+    late_chance = prices.late_chance(nothing).item()
+    return Plan(
+        mode="self",
+        violations=sorted(name for name, breach in prices.breaches(nothing, nothing).items() if breach.item()),
+        quality=quality,
+        late_chance=late_chance,
+        utility=quality - prices.charge(nothing, nothing).item() - sunk + prices.miss * late_chance,
+        propensity=1.0,
+        excluded=situation.excluded,
+        explanation="Every step is done.",
+    )
+
+
+def _log_finished(situation: Situation) -> float:
+    return sum(
+        situation.weights[name] / situation.size * math.log(max(artifact.quality, MIN_ARTIFACT))
+        for name, artifact in situation.checkpoint.done.items()
+        if artifact.quality is not None
+    )
+
+
 def _prices(
-    situation: Situation, objective: Objective, cost: Floats, seconds: Floats, time_doubt: float
+    situation: Situation, objective: Objective, cost: Floats, seconds: Floats, quotes: Quotes
 ) -> tuple[Prices, float]:
     """Also returns the utility already spent. With no limit to measure by, the dearest or slowest agent stands in."""
     task, checkpoint = situation.task, situation.checkpoint
     budget = max(task.budget or checkpoint.spent + float(cost.sum(axis=0).max()), 1e-12)
     deadline = max(task.deadline or checkpoint.elapsed + float(seconds.sum(axis=0).max()), 1e-12)
+    margin = LEARNED_MARGIN * bool(quotes.time.weights) if objective.margin is None else objective.margin
     prices = Prices(
         dollar=objective.cost / budget,
         second=objective.time / deadline,
         late_second=objective.late / deadline,
-        miss=objective.late * objective.margin,
+        miss=objective.late * margin,
         budget=None if task.budget is None else task.budget - checkpoint.spent,
         deadline=None if task.deadline is None else task.deadline - checkpoint.elapsed,
         hard_deadline=task.hard_deadline,
-        time_doubt=time_doubt,
+        time_doubt=quotes.time.noise,
     )
     return prices, prices.dollar * checkpoint.spent + prices.second * checkpoint.elapsed
 

@@ -11,7 +11,7 @@ from msgspec import structs
 from tipstaff.evidence.ability import Abilities
 from tipstaff.evidence.pooling import Prior
 from tipstaff.routing.teams import explain
-from tipstaff.routing.teams.outlook import MIN_ARTIFACT, Outlook
+from tipstaff.routing.teams.outlook import MIN_ARTIFACT, Outlook, finished
 from tipstaff.routing.teams.plans import Basis, Option, Plan
 from tipstaff.routing.teams.quotes import Quotes, learn_ratio
 from tipstaff.routing.teams.reading import PlanError, check_known, check_unique, read
@@ -77,7 +77,7 @@ class Planner:
         situation = survey(self.agents, *checked)
         self._vocabulary.check(situation.task)
         if not situation.steps:
-            return Plan(mode="self", propensity=1.0, excluded=situation.excluded, explanation="Every step is done.")
+            return finished(situation, self.objective, self.quotes)
         if situation.unstaffed:
             words = explain.blocked(situation)
             return Plan(mode="blocked", violations=["agents"], excluded=situation.excluded, explanation=words)

@@ -38,8 +38,9 @@ class Option(Struct, frozen=True, kw_only=True):
     """The share of the task that was done and is thrown away."""
     late_chance: float = 0.0
     utility: float = 0.0
+    """The objective's expected value."""
     bonus: float = 0.0
-    """The benefit of the doubt for little-known agents. Options are ranked by utility plus this."""
+    """The benefit of the doubt for little-known agents, less the margin's charge. Options rank by utility plus this."""
     propensity: float = 0.0
     """The chance that this option had of being the one chosen."""
 

@@ -48,11 +48,16 @@ class Prices:
         chance, overrun = self.lateness(seconds, self.deadline)
         return charge + self.late_second * overrun + self.miss * chance
 
+    def late_chance(self, seconds: Floats) -> Floats:
+        return 0 * seconds if self.deadline is None else self.lateness(seconds, self.deadline)[0]
+
     def lateness(self, seconds: Floats, deadline: float) -> tuple[Floats, Floats]:
         """The chance of a miss and the expected overrun. Durations have long tails: Student's t with two degrees."""
-        over = seconds - max(deadline, 0)
+        if deadline <= 0:
+            return np.where(seconds > deadline, 1.0, 0.0), seconds - deadline
+        over = seconds - deadline
         reach = np.sqrt(over * over + (self.time_doubt * seconds) ** 2 + 1e-30)
-        return 0.5 + 0.5 * over / reach, 0.5 * (over + reach) - min(deadline, 0)
+        return 0.5 + 0.5 * over / reach, 0.5 * (over + reach)
 
     def breaches(self, cost: Floats, seconds: Floats) -> dict[str, Floats]:
         """How far past each hard limit a plan is, from 0 to 1."""

@@ -8,6 +8,8 @@ MAX_AGENTS = 10_000
 MAX_STEPS = 1_000
 MAX_CELLS = 100_000
 """Unfinished steps times eligible agents."""
+LEARNED_MARGIN = 0.3
+"""The margin, unless one is given, once durations have been observed. Until then there is none."""
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -96,8 +98,8 @@ class Objective(Record, frozen=True, kw_only=True):
     cost: Price = 0.2
     time: Price = 0.125
     late: Price = 0.5
-    margin: Share = 0.3
-    """Missing the deadline at all counts as a further overrun, of this share of it."""
+    margin: Share | None = None
+    """In ranking plans, any miss counts as a further overrun of this share of the deadline. See `LEARNED_MARGIN`."""
 
 
 class Options(Record, frozen=True, kw_only=True):

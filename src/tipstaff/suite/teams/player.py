@@ -27,12 +27,14 @@ class Player:
     """Also learns the quality of the whole."""
     explore: float = 0.0
     random_prior: bool = False
+    margin: float | None = None
 
     def policy(self, world: World, seed: int) -> Policy:
         draw = Random(f"player {seed}")
         prior = Prior(level=draw.uniform(-0.2, 0.2), slope=draw.uniform(-0.2, 0.2))
         abilities = Abilities(prior) if self.random_prior else None
-        planner = Planner(_roster(world), OBJECTIVE, abilities=abilities, explore=self.explore, seed=seed)
+        objective = OBJECTIVE | {"margin": self.margin}
+        planner = Planner(_roster(world), objective, abilities=abilities, explore=self.explore, seed=seed)
 
         def play(case: Case) -> Owners:
             plan = planner.plan(self._task(case), self._checkpoint(case) if isinstance(case, Replay) else None)

@@ -23,6 +23,7 @@ _PLAYERS: dict[str, Maker] = {
     LEARNING: Player().policy,
     "Tipstaff, static, SAGE's limits": Player(learns=False, narrow=True).policy,
     "Tipstaff, learning, SAGE's limits": Player(narrow=True).policy,
+    "Tipstaff, learning, no margin": Player(margin=0).policy,
     "Tipstaff, pass/fail feedback": Player(pass_fail=True).policy,
     "Tipstaff, told overall quality": Player(told_quality=True).policy,
     "Tipstaff, exploring": Player(explore=0.01).policy,

@@ -26,8 +26,8 @@ def at_most(name: str, measured: float, limit: float) -> Target:
 
 
 def agreement(rows: Mapping[str, Row], published: Table) -> Target:
-    worst = max(abs(rows[name].utility - figures["utility"]) for name, figures in published.items())
-    return at_most("Baselines: furthest utility from the published one", worst, _TOLERANCE)
+    worst = max(abs(getattr(rows[name], key) - x) for name, figures in published.items() for key, x in figures.items())
+    return at_most("Baselines: furthest figure from the published one", worst, _TOLERANCE)
 
 
 def shortfalls(rows: Mapping[str, Row], *headline: str) -> Iterator[str]:
