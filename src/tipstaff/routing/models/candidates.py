@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import NamedTuple, get_args
 
 from tipstaff.config.models import CostClass
@@ -35,7 +34,7 @@ class Need(NamedTuple):
     capabilities: frozenset[str] = frozenset()
     tokens: int = 0
     may_pay: bool = True
-    barred: Mapping[str, "Exclusion"] = MappingProxyType({})
+    barred: Mapping[str, "Exclusion"] | None = None
     """The models that this call in particular cannot go to."""
 
 
@@ -64,7 +63,7 @@ PASSING = frozenset(_RESTING.values())
 
 def exclusion(candidate: Candidate, need: Need, now: float) -> Exclusion | None:
     """The first gate that it fails. Those that time cannot lift come first."""
-    if candidate.name in need.barred:
+    if need.barred and candidate.name in need.barred:
         return need.barred[candidate.name]
     if candidate.barred:
         return candidate.barred

@@ -63,6 +63,8 @@ class Ranking:
             if leader and (ranked.class_rank > leader.class_rank or (winner and ranked.base + weight <= top)):
                 break
             candidate = ranked.candidate
+            if now < candidate.health.own.until or now < candidate.health.provider.until:
+                continue  # In an outage most models are resting, and need not go through the gates.
             # Among models that are much alike, most are ruled out by their score before any gate is looked at.
             if (winner and ranked.base + weight - penalty * recent(candidate.domain, 0) <= top) or candidate in tried:
                 continue
