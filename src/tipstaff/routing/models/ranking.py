@@ -63,11 +63,11 @@ class Ranking:
             if leader and (ranked.class_rank > leader.class_rank or (winner and ranked.base + weight <= top)):
                 break
             candidate = ranked.candidate
-            if now < candidate.health.own.until or now < candidate.health.provider.until:
-                continue  # In an outage most models are resting, and need not go through the gates.
             # Among models that are much alike, most are ruled out by their score before any gate is looked at.
             if (winner and ranked.base + weight - penalty * recent(candidate.domain, 0) <= top) or candidate in tried:
                 continue
+            if now < candidate.health.own.until or now < candidate.health.provider.until:
+                continue  # In an outage most models are resting, and need not go through the gates.
             if (excluded := exclusion(candidate, need, now)) is not None:
                 last_resort = last_resort or (ranked if excluded is UNKNOWN_WINDOW else None)
             elif failed and candidate.domain in failed:
