@@ -24,7 +24,7 @@ def test_the_cheap_agent_is_enough_and_the_users_checkout_is_left_as_it_was(proj
     project.git("clone", "--quiet", "--depth=1", f"file://{project.root}", clone)
     project.root = user.workspace = clone
     project.git("checkout", "--quiet", "--detach")
-    for name in ("staged.txt", "edited.txt", "new.txt", "deps/lib"):
+    for name in ("staged.txt", "edited.txt", "new.txt", "deps/lib", ".env"):
         (clone / name).parent.mkdir(exist_ok=True)
         (clone / name).write_text("2")
     project.git("add", "staged.txt")
@@ -40,7 +40,7 @@ def test_the_cheap_agent_is_enough_and_the_users_checkout_is_left_as_it_was(proj
     )
     task = '-two words; $(touch x) "{task}"'
     options = ("--budget", 2, "--copy", "deps", "--setup", "printf 2 > made", "--json", "--", task)
-    done = user("solve", "--check", f"grep -qx 22222 {clone}/out && grep -q 2 deps/lib", *options)
+    done = user("solve", "--check", f"grep -qx 22222 {clone}/out && grep -q 2 deps/lib && test -f .env", *options)
     assert done.returncode == 0, done.stderr
     receipt = user.json("jobs", "show", "last")
     assert (project.calls, receipt["total_usd"], user.json("spend")["total_usd"]) == (["cheap"], 0.05, 0.05)

@@ -47,6 +47,8 @@ class Terms:
     """With `agent`, the names under which the run's outcome is kept."""
     model: str | None = None
     """A model or pool to use, whichever the agent asks for."""
+    copy_of: Path | None = None
+    """The checkout that the workspace was made from, whose notes the agent gets."""
 
 
 @dataclass(slots=True)
@@ -114,7 +116,7 @@ class Run:
         if self._recall is None:
             from tipstaff.governor.recall import Recall
 
-            self._recall = Recall(self.services, self.payer, self.terms.workspace)
+            self._recall = Recall(self.services, self.payer, self.terms.copy_of or self.terms.workspace)
         return await self._recall.section(label(session or self.id), self._tasks.get(session, task))
 
     def note(

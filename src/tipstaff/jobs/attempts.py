@@ -155,8 +155,12 @@ def _threshold(shop: Workshop, step: Step, agent: str) -> Nano | None:
 
 
 def _require_permit(shop: Workshop, step: Step, attempts: Sequence[Attempt]) -> None:
+    """The refusal pauses the whole job, so it first lets the agents of other steps finish."""
     permit = shop.journal.get(Permit, f"permit {step.id}")
     if sum(each.launches for each in attempts) >= (permit.launches if permit else 1):
+        while shop.store.read("SELECT 1 FROM runs WHERE key = ? AND ended IS NULL", (shop.job.key,)):
+            shop.stop.wait(0.2)
+            shop.go_on()
         raise InputError(
             f"the step `{step.id}` has side effects, and has been started before. See what it did; to let it "
             f"run once more, use `tipstaff jobs resume {shop.job.id} --again {step.id}`"

@@ -1,5 +1,6 @@
 """Reads a plan file, and refuses one that could not be carried out."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -14,10 +15,11 @@ from msgspec.inspect import type_info
 from tipstaff.config.checks import Text
 from tipstaff.config.errors import InputError, nearest
 from tipstaff.config.typos import typos
-from tipstaff.jobs.spec import MAX_TASK_BYTES, Step
+from tipstaff.jobs.spec import MAX_TASK_BYTES, WHOLE, Step
 
 MAX_STEPS = 100
 MAX_FILE_BYTES = 4 << 20
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -53,10 +55,12 @@ def check_steps(steps: Sequence[Step], agents: Collection[str]) -> None:
     names = Counter(step.id.casefold() for step in steps)
     ids = [step.id for step in steps]
     for step in steps:
+        if step.id == WHOLE:
+            raise InputError(f"the id `{WHOLE}` is kept for a plan's final checks")
         if names[step.id.casefold()] > 1:
             raise InputError(f"two steps have the id `{step.id}`")
-        if not step.task.strip() or "\0" in step.task or len(step.task.encode()) > MAX_TASK_BYTES:
-            raise InputError(f"a task is 1 to {MAX_TASK_BYTES:,} bytes of text, and that of `{step.id}` is not")
+        if not step.task.strip() or _NOT_TEXT.search(step.task) or len(step.task.encode()) > MAX_TASK_BYTES:
+            raise InputError(f"a task is 1 to {MAX_TASK_BYTES:,} bytes of UTF-8 text, and that of `{step.id}` is not")
         for name in (name for name in step.after if name not in ids):
             raise InputError(f"`{step.id}` comes after `{name}`, which is no step{nearest(name, ids)}")
         for name in (name for name in step.agents if name not in agents):

@@ -14,12 +14,12 @@ from tipstaff.spend.budgets import Payer
 
 MAX_TASK_BYTES = 100_000
 """With the account of earlier attempts, a task must still fit in one argument of a command."""
-WHOLE = "(whole)"
+WHOLE = "_whole"
 """Stands for a step's id where a plan's final checks are meant."""
 
 
 class Step(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]{0,39}\Z")]
+    id: Annotated[str, Meta(pattern=r"^\w[\w-]{0,39}\Z")]
     task: str
     check: Text | tuple[Text, ...] = ()
     skill: Name = ANY_SKILL
@@ -56,6 +56,8 @@ class Job(Struct, frozen=True, kw_only=True):
     """Where in it the user stood."""
     base: str
     """The commit that holds the user's files as they were."""
+    secret_files: tuple[str, ...] = ()
+    """Those that git neither tracks nor ignores. They are copied to each worktree, and never committed."""
     python_roots: tuple[str, ...] = ()
     """Folders of the checkout from which an editable install loads code."""
     deadline: float | None = None

@@ -19,8 +19,10 @@ from tipstaff.jobs.plans import check_steps
 from tipstaff.jobs.spec import Job, Step
 from tipstaff.jobs.work.relocation import editable_roots
 from tipstaff.jobs.work.repository import Repository, ref_of, top_of
+from tipstaff.jobs.work.staging import below, changed_paths
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.store import LOCAL, Store
+from tipstaff.policy.secret_files import is_secret_file
 from tipstaff.spend.money import Nano
 from tipstaff.verify.gate import checks_for
 
@@ -54,6 +56,8 @@ def draft(request: Request, config: Config, environ: Mapping[str, str]) -> Job:
             raise InputError(f"`copy` is for what git does not track, and it tracks {path}")
     if (home := config.home.resolve()).is_relative_to(root):
         private.append(str(home.relative_to(root)))
+    new = changed_paths(repository.git, "--others")
+    secret_files = [path for path in new if is_secret_file(path) and not below(path, private)]
     lines = [line for step in (*request.steps, request.whole) if step for line in step.checks]
     lines += [" ".join(agent.command) for agent in request.agents.values()]
     return Job(
@@ -71,7 +75,8 @@ def draft(request: Request, config: Config, environ: Mapping[str, str]) -> Job:
         delegation=settings.delegation,
         root=str(root),
         folder=str(folder),
-        base=repository.snapshot(private),
+        base=repository.snapshot([*private, *secret_files]),
+        secret_files=() if remote else tuple(secret_files),
         python_roots=editable_roots(root, request.folder, lines, environ),
         deadline=request.seconds and time.time() + request.seconds,
         remote=remote,

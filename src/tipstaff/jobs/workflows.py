@@ -1,6 +1,7 @@
 """The order of a job, as DBOS workflows. They are replayed after a crash, so they touch nothing but through steps."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from dbos import DBOS, SetWorkflowID, WorkflowHandle
@@ -27,7 +28,7 @@ class Done(NamedTuple):
 
 @DBOS.workflow(name=JOB_WORKFLOW, max_recovery_attempts=None)
 def run_job(job_id: str) -> None:
-    with suppress(EndedError):
+    with suppress(EndedError), _ending_on_fault(job_id):
         job = durably(_read, job_id)
         starts = durably(stages.look_first, job_id)
         if isinstance(starts, str):
@@ -124,6 +125,16 @@ class _Course:
                 self._head = self._merged(done) or self._head
         reasons = [f"{done.step}: {done.reason}" if job.whole else done.reason for done in self._failed]
         durably(stages.finish, job.id, "unverified", "; ".join(reasons), self._head)
+
+
+@contextmanager
+def _ending_on_fault(job: str) -> Iterator[None]:
+    """DBOS never runs a workflow again once it has raised, so its job must not be left as running."""
+    try:
+        yield
+    except Exception as error:
+        durably(stages.finish, job, "unverified", f"Tipstaff met a fault: {error!r}")
+        raise
 
 
 def _read(shop: Workshop) -> Job:

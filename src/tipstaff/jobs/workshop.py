@@ -52,7 +52,7 @@ class Workshop:
         self.journal = Journal(site.store, job)
         self.repository = site.repository(job)
         self.secrets = Secrets(site.environ, provider_variables(site.services.config.settings), ())
-        self.copied = [str(Path(job.folder, path)) for path in job.options.copy]
+        self.copied = [str(Path(job.folder, path)) for path in job.options.copy] + list(job.secret_files)
 
     def config(self, step: Step) -> Config:
         """A job brings its checks. Its profile and rules hold only where they tighten this process's own."""

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tipstaff.config.errors import InputError
 from tipstaff.governor.closer import Closer
@@ -51,6 +52,7 @@ async def work_locally(turn: Turn) -> Ending:
         checks=lines_for(shop, turn.step, place),
         may_change=turn.step.may_change,
         model=turn.agent.model,
+        copy_of=Path(job.root),
     )
     argv, env = command_line(turn.agent.command, turn.brief), place.env | {"TIPSTAFF_TASK": turn.brief}
     try:

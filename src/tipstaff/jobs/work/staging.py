@@ -11,7 +11,7 @@ _LITTER = ("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cac
 def changed_paths(git: Git, *options: str) -> list[str]:
     """Those that differ from the index, but for new ones that are ignored or that tools leave behind."""
     litter = [f"--exclude={pattern}" for pattern in _LITTER]
-    listing = git.paths("ls-files", "-z", "--modified", "--others", "--exclude-standard", *litter, *options)
+    listing = git.paths("ls-files", "-z", "--exclude-standard", *litter, *options)
     return list(dict.fromkeys(listing))
 
 
@@ -20,7 +20,7 @@ def commit_files(git: Git, parent: str | None, message: str, leave_out: Callable
     root = os.path.realpath(git.folder)
     gone: list[str] = []
     present: list[str] = []
-    for path in changed_paths(git):
+    for path in changed_paths(git, "--modified", "--others"):
         full = os.path.join(root, path)
         if leave_out(path) or (os.path.lexists(os.path.join(full, ".git")) and not os.path.islink(full)):
             continue

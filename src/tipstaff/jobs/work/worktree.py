@@ -32,7 +32,7 @@ class Worktree:
 
     def note_prepared(self) -> None:
         """What set-up has made or changed so far is no part of the work, unless the agent then edits the file."""
-        for path in changed_paths(self.git, "--directory", "--no-empty-directory"):
+        for path in changed_paths(self.git, "--modified", "--others", "--directory", "--no-empty-directory"):
             if path.endswith("/"):
                 self._prepared_folders.append(path)
             else:

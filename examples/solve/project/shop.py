@@ -1,0 +1,6 @@
+def total(prices):
+    return max(prices)
+
+
+def discount(price, percent):
+    return price - percent
