@@ -45,6 +45,15 @@ def test_supreme_needs_a_check_and_core_cannot_run_one(user, profile, options, s
     assert user("run", *options, "--", "true").returncode == status
 
 
+def test_supreme_takes_a_workspaces_checks_only_once_they_are_trusted(user):
+    user.settings('profile = "supreme"')
+    (user.workspace / "tipstaff.toml").write_text('[verify.checks.a]\ntype = "file-exists"\npath = "tipstaff.toml"')
+    untrusted = user("run", "--", "true")
+    assert (untrusted.returncode, "tipstaff config allow" in untrusted.stderr) == (1, True)
+    assert user("config", "allow").returncode == 0
+    assert user("run", "--", "true").returncode == 0
+
+
 def test_stopping_the_run_ends_its_check_and_leaves_a_receipt(user):
     with user.start("run", "--check", "sleep 987 & touch started; wait", "--", "true") as run:
         while not (user.workspace / "started").exists():

@@ -23,6 +23,8 @@ class Config:
     home: Path
     files: tuple[Path, ...] = ()
     """Where the settings were read from, or would be. An agent may change none of them."""
+    untrusted_checks: frozenset[str] = frozenset()
+    """Named checks that only an untrusted workspace's file asks for. They can fail a run, but prove nothing."""
 
     @property
     def profile(self) -> Profile:
@@ -37,9 +39,10 @@ def load_config(file: Path | None = None, workspace: Path | None = None, home: P
     if workspace is None:
         return Config(settings, home, (user_file,))
     local_file = workspace.absolute() / SETTINGS_FILE
+    untrusted_checks: frozenset[str] = frozenset()
     if local_file.is_file() and local_file.resolve() != user_file.resolve():
-        settings = _overlay(settings, table, local_file, home)
-    return Config(settings, home, (user_file, local_file))
+        settings, untrusted_checks = _overlay(settings, table, local_file, home)
+    return Config(settings, home, (user_file, local_file), untrusted_checks)
 
 
 def allow_workspace_file(file: Path, home: Path) -> None:
@@ -50,17 +53,19 @@ def allow_workspace_file(file: Path, home: Path) -> None:
     marker.write_text(f"{file.resolve()}\n")
 
 
-def _overlay(base: Settings, base_table: Table, file: Path, home: Path) -> Settings:
+def _overlay(base: Settings, base_table: Table, file: Path, home: Path) -> tuple[Settings, frozenset[str]]:
+    """The merged settings, and the checks among them that the user has not vouched for."""
     content = _read(file)
     merged = _convert(file, _merge(base_table, _parse(file, content)))
-    loosened = list(merged.loosened(base))
-    if loosened and not _trust_marker(file, content, home).exists():
+    if _trust_marker(file, content, home).exists():
+        return merged, frozenset()
+    if loosened := list(merged.loosened(base)):
         keys = ", ".join(f"`{key}`" for key in loosened)
         raise InputError(
             f"{file}: a workspace's settings may only tighten yours, and this file changes {keys}. "
             "Read it, and if you trust it run `tipstaff config allow` in that folder."
         )
-    return merged
+    return merged, frozenset(merged.verify.checks.keys() - base.verify.checks.keys())
 
 
 def _trust_marker(file: Path, content: bytes, home: Path) -> Path:

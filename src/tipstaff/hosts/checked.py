@@ -36,16 +36,18 @@ def refuse_unenforced_checks(config: Config, terms: Terms) -> None:
 
 async def checked(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]]) -> Verdict | None:
     """Sets the run's exit status: the agent's own, or 1 if that was 0 and the work is not verified."""
-    profile = launch.config.profile
+    profile, named = launch.config.profile, launch.config.settings.verify.checks
+    trusted = bool(run.terms.checks or named.keys() - launch.config.untrusted_checks)
     verdict = None
-    if "verifier" in profile.services and (run.terms.checks or launch.config.settings.verify.checks):
+    if "verifier" in profile.services and (trusted or (named and not profile.strict)):
         try:
-            verdict = await _with_checks(launch, run, agent)
+            verdict = await _with_checks(launch, run, agent, trusted)
         except _StoppedError as stopped:
             run.exit_status, verdict = stopped.args[0], Verdict(False, "not verified: the run was stopped")
     else:
         if profile.strict:
-            verdict = Verdict(False, f"not verified: the {profile.name} profile needs a check; give one with --check")
+            remedy = "give one with --check" + (", or trust the workspace's with `tipstaff config allow`" * bool(named))
+            verdict = Verdict(False, f"not verified: the {profile.name} profile needs a check; {remedy}")
             log.warning("this run will end as %s", verdict.summary)
         run.exit_status = await agent()
     if verdict and not verdict.verified:
@@ -53,7 +55,8 @@ async def checked(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]])
     return verdict
 
 
-async def _with_checks(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]]) -> Verdict:
+async def _with_checks(launch: Launch, run: Run, agent: Callable[[], Awaitable[int]], trusted: bool) -> Verdict:
+    """Only checks that the user has `trusted` may move what is known of an agent."""
     from tipstaff.governor.closer import Closer
     from tipstaff.governor.outcome import record_run_outcome
 
@@ -69,7 +72,7 @@ async def _with_checks(launch: Launch, run: Run, agent: Callable[[], Awaitable[i
     if run.exit_status - 128 in _STOPS:
         raise _StoppedError(run.exit_status)
     closing = await _stoppable(closer.finish())
-    if "outcomes" in launch.config.profile.services:
+    if trusted and "outcomes" in launch.config.profile.services:
         await asyncio.to_thread(record_run_outcome, run, name, time.monotonic() - began, passed_before=passed_before)
     return Verdict(closing.verified, closing.summary)
 
