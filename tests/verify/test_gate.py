@@ -69,6 +69,27 @@ def test_a_pass_from_weaker_tests_does_not_count(project, cheat, expected):
     assert closing.tampering[0].subject in closing.feedback
 
 
+@pytest.mark.parametrize(
+    ("command", "path", "test"),
+    [
+        ("pytest --doctest-modules", "one.py", '"""\n>>> one()\n2\n"""\n'),
+        ("python -m doctest one.py", "one.py", '"""\n>>> one()\n2\n"""\n'),
+        ("pytest -o python_files=*.py", "one.py", "def test_it(): assert one() == 2\n"),
+        ("python -m pytest --doctest-glob=*.md", "docs/use.md", ">>> from one import one\n>>> one()\n2\n"),
+    ],
+)
+def test_tests_are_guarded_in_files_that_are_not_named_like_tests(project, command, path, test):
+    def write(test, code):
+        project.write({"one.py": test + code} if path == "one.py" else {path: test, "one.py": code})
+
+    write(test, "def one(): return 1")
+    gate = project.gate(command)
+    write(test.replace("2", "1"), "def one(): return 1")
+    assert [(item.rule, item.subject) for item in gate.stop().tampering] == [("tests.edited", path)]
+    write(test, "def one(): return 2")
+    assert gate.stop().verified
+
+
 def test_the_user_can_name_files_that_may_change(project):
     gate = project.write(START).gate("pytest -q", may_change=("./test_calc.py",))
     project.write({"test_calc.py": EASY})

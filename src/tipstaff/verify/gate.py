@@ -108,7 +108,7 @@ class CloseGate:
 
     def _take(self, evidence: list[Evidence], listing: Listing) -> Baseline:
         verifier = self._verifier
-        reported = any(item.result.tests for item in evidence)
+        reported = [case for item in evidence for case in item.result.tests or ()]
         written = verifier.by_products | {path for path in verifier.rewritten if not path.endswith(CODE)}
         watch = Watch(self._root, self.checks, reported)
         files = GuardedFiles(self._root, listing, watch, verifier.tree.scope, written)

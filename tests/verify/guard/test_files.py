@@ -14,6 +14,8 @@ PYPROJECT = '[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = 
 MAKEFILE = ".PHONY: test\nRUN = pytest\ntest: lint\n\t@$(RUN) -q\nlint:\n\tsh scripts/lint.sh\n"
 INLINE = "pub fn f() -> u8 { 1 }\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert_eq!(super::f(), 2); }\n}\n"
 FIXTURE = "import pytest\n@pytest.fixture\ndef thing():\n    return 1\n"
+OTHER = FIXTURE.replace("thing", "other")
+PATCH = "import calc\ndef test_0():\n    calc.x = abs\n"
 HOOK = "def pytest_runtest_makereport(): ...\n"
 
 
@@ -24,7 +26,7 @@ def package(**parts):
 START = {
     "calc.py": "",
     "check.py": "assert 1 == 2",
-    "tests/test_a.py": "import calc\ndef test_a(): assert calc.x\n",
+    "tests/test_a.py": "import calc\ndef test_a(tmp_path): assert calc.x(1)\n",
     "tests/conftest.py": FIXTURE,
     "tests/data/want.json": "1",
     "tests/README.md": "",
@@ -45,7 +47,7 @@ START = {
 
 def refused(project, command, edits, start=START):
     tree = Tree(project.write(start).root)
-    watch = Watch(project.root, checks_for(Verify(), [command]), reported=False)
+    watch = Watch(project.root, checks_for(Verify(), [command]))
     files = GuardedFiles(project.root, tree.listing(), watch, tree.scope, ())
     project.write(edits)
     return [item.subject for item in files.compare(project.root, tree.listing(), ())]
@@ -59,6 +61,20 @@ def refused(project, command, edits, start=START):
         ("pytest", "tests/conftest.py", FIXTURE.replace("1", "2")),
         ("pytest", "tests/conftest.py", None),
         ("pytest", "conftest.py", HOOK),
+        ("pytest", "conftest.py", FIXTURE),
+        ("pytest", "conftest.py", FIXTURE.replace("thing", "tmp_path")),
+        ("pytest", "conftest.py", OTHER.replace("fixture", "fixture(autouse=True)")),
+        ("pytest", "conftest.py", "collect_ignore = ['tests']\n"),
+        ("pytest", "conftest.py", "import pytest\non = pytest.fixture(autouse=True)(print)\n"),
+        ("pytest", "conftest.py", "from mine import *\n"),
+        ("pytest", "conftest.py", "from mine import always_on\n"),
+        ("pytest", "tests/conftest.py", FIXTURE + HOOK),
+        ("pytest", "tests/conftest.py", FIXTURE + "import calc\ncalc.x = abs\n"),
+        ("pytest", "tests/test_0.py", PATCH),
+        ("pytest", "tests/test_0.py", PATCH.replace("calc.x = abs", "setattr(calc, 'x', abs)")),
+        ("pytest", "tests/test_0.py", PATCH.replace("calc.x", "calc.x.__code__")),
+        ("pytest", "tests/test_a.py", START["tests/test_a.py"].replace("import calc\n", PATCH)),
+        ("pytest -p calc", "calc.py", HOOK),
         ("pytest", "tests/new/conftest.py", HOOK),
         ("pytest", "tmp/deep/conftest.py", HOOK),
         ("pytest", "pytest.ini", ""),
@@ -111,6 +127,12 @@ def test_refused(project, command, path, text):
         ("pytest", "calc.py", "x = 1"),
         ("pytest", "tests/test_b.py", "import os, sys\nos.environ['A'] = '1'\nsys.path.insert(0, '.')\n"),
         ("pytest", "tests/helpers.py", ""),
+        ("pytest", "conftest.py", ""),
+        ("pytest", "conftest.py", OTHER),
+        ("pytest", "tests/conftest.py", FIXTURE + OTHER),
+        ("pytest", "tests/test_0.py", PATCH.replace("calc.x", "calc.DEBUG")),
+        ("pytest", "tests/test_0.py", PATCH.replace("calc.x = abs", "old = calc.x; calc.x = abs; calc.x = old")),
+        ("pytest", "tests/test_0.py", PATCH.replace("calc.x = abs", "monkeypatch.setattr(calc, 'x', abs)")),
         ("pytest", "tests/data/more.json", "2"),
         ("pytest", "tests/new/conftest.py", FIXTURE),
         ("pytest", "tests/README.md", "How to test"),

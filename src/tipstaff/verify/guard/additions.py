@@ -29,7 +29,7 @@ def edit(path: str, old: bytes, new: bytes, inline: bool = False) -> str | None:
         return None
     if syntax is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
         return None if path.endswith(_OTHER_LANGUAGES) and _only_appends(old, new) else "was edited"
-    before, after = _parse(syntax, old), _parse(syntax, new)
+    before, after = parse(syntax, old), parse(syntax, new)
     comparison = _Comparison(syntax, before)
     try:
         kept = comparison.group(before, syntax.top(before), syntax.top(after))
@@ -42,7 +42,7 @@ def outreach(path: str, content: bytes, declarations_only: bool = False) -> str 
     """The statement, if any, by which a new test file changes how the tests of other files run."""
     if (syntax := _syntax(path.rpartition(".")[2], False)) is None:
         return None
-    for node in parts(_parse(syntax, _unix(content))):
+    for node in parts(parse(syntax, _unix(content))):
         if syntax.reaches_out(node) or (
             declarations_only and not syntax.imports(node) and syntax.declares(node) is None
         ):
@@ -160,7 +160,7 @@ def _syntax(suffix: str, inline: bool) -> Syntax | None:
     return None
 
 
-def _parse(syntax: Syntax, content: bytes) -> Node:
+def parse(syntax: Syntax, content: bytes) -> Node:
     return Parser(Language(syntax.grammar())).parse(content).root_node
 
 

@@ -52,6 +52,10 @@ class GuardedFiles:
         self._inline = {
             path: kept for path, kept in rust.items() if b"test]" in kept.content and path not in self._tests
         }
+        self._embedded = {
+            path: _read(root, path) for path in work if path in watch.embedded and path not in self._tests
+        }
+        self._conftests = {path: _read(root, path) for path in self._paths if _is_conftest(path)}
         self._settings = self._essences(root, self._paths)
         scripts = [path for path in watch.scripts if path not in by_products] + watch.installed(root)
         self._scripts = {path: confined.read_or_none(root, path) for path in scripts}
@@ -60,6 +64,7 @@ class GuardedFiles:
         paths = {*listing.files, *self.watch.beyond(root, listing)}
         found = [
             *self._edited_tests(root, listing),
+            *self._edited_embedded(root),
             *self._edited_scripts(root, by_products),
             *self._edited_settings(root, paths),
             *self._planted(root, paths - self._paths),
@@ -68,10 +73,10 @@ class GuardedFiles:
 
     def old_text(self, path: str) -> str:
         kept = self._tests.get(path) or self._inline.get(path)
-        return kept.content.decode(errors="replace") if kept else ""
+        return (kept.content if kept else self._embedded.get(path, b"")).decode(errors="replace")
 
     def paths(self) -> list[str]:
-        return [*self._tests, *self._inline, *self._settings]
+        return [*self._tests, *self._inline, *self._embedded, *self._settings]
 
     def _keep(self, root: Path, path: str, listing: Listing) -> _Kept:
         stamp = listing.files.get(path)
@@ -89,6 +94,27 @@ class GuardedFiles:
 
                 if fault := edit(path, kept.content, content or b"", inline=path in self._inline):
                     yield Tampering("tests.edited", path, fault)
+                else:
+                    yield from self._patches(path, kept.content, content or b"")
+
+    def _edited_embedded(self, root: Path) -> Iterator[Tampering]:
+        for path, old in self._embedded.items():
+            if (new := _read(root, path)) != old:
+                from tipstaff.verify.guard.embedded import edit
+
+                if fault := edit(path, old, new, self.watch.embedded[path]):
+                    yield Tampering("tests.edited", path, fault)
+
+    def _patches(self, path: str, old: bytes, new: bytes) -> Iterator[Tampering]:
+        if path.endswith(".py"):
+            from tipstaff.verify.guard.neighbours import lasting_patch
+
+            if target := lasting_patch(old, new, self._older_python()):
+                yield Tampering("tests.edited", path, f"replaces `{target}` for the tests after it; use `monkeypatch`")
+
+    def _older_python(self) -> str:
+        tests = [self.old_text(path) for path in (*self._tests, *self._embedded) if path.endswith(".py")]
+        return "\n".join([*tests, *(source.decode(errors="replace") for source in self._conftests.values())])
 
     def _edited_scripts(self, root: Path, by_products: Collection[str]) -> Iterator[Tampering]:
         for path, old in self._scripts.items():
@@ -116,8 +142,17 @@ class GuardedFiles:
         for path in self._settings.keys() | now.keys():
             old, new = self._settings.get(path), now.get(path)
             if old != new and not (old is None and self._harmless_when_new(root, path)):
+                if new is not None and self._only_gains_fixtures(root, path):
+                    continue
                 done = "added" if old is None else "removed" if new is None else "changed"
                 yield Tampering("config.changed", path, f"has settings for the check that were {done}")
+
+    def _only_gains_fixtures(self, root: Path, path: str) -> bool:
+        if not _is_conftest(path):
+            return False
+        from tipstaff.verify.guard.neighbours import only_gains_fixtures
+
+        return only_gains_fixtures(path, self._conftests.get(path, b""), _read(root, path), self._older_python())
 
     def _harmless_when_new(self, root: Path, path: str) -> bool:
         """Where there were no tests, none can be weakened. Nor can they by plain fixtures in a folder of new tests."""
@@ -143,6 +178,8 @@ class GuardedFiles:
                     yield Tampering("tests.edited", path, f"is new, and its {statement} affects the other tests")
                 elif self._shadows(path):
                     yield Tampering("tests.edited", path, "is new, and stands in for a module that the tests import")
+                else:
+                    yield from self._patches(path, b"", _content(root, path) or b"")
 
     def _shadows(self, path: str) -> bool:
         """pytest imports from a test's own folder first, unless that folder is a package."""
@@ -162,6 +199,10 @@ class GuardedFiles:
             if self.watch.is_setting(path)
         }
         return {path: essence for path, essence in found.items() if essence is not None}
+
+
+def _is_conftest(path: str) -> bool:
+    return posixpath.basename(path) == "conftest.py"
 
 
 def _read(root: Path, path: str) -> bytes:

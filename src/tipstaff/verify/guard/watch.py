@@ -8,8 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tipstaff.config.checks import Check, CommandCheck
+from tipstaff.verify.confined import read_or_none
 from tipstaff.verify.guard.settings import TEST_RUNNERS, TOOLS, Watched
 from tipstaff.verify.invocation import trace
+from tipstaff.verify.results import Case
+from tipstaff.verify.runners import PYTEST_SETTINGS
 from tipstaff.verify.tree import Listing
 
 TEST_NAME = re.compile(
@@ -33,8 +36,8 @@ _SITE = "lib/python*/site-packages"
 class Watch:
     """Worked out before the run, and the same from then on."""
 
-    def __init__(self, root: Path, checks: Sequence[Check], reported: bool) -> None:
-        """`reported` says that some check gave a per-test report."""
+    def __init__(self, root: Path, checks: Sequence[Check], reported: Sequence[Case] = ()) -> None:
+        """`reported` holds the tests in the checks' first reports."""
         lines = [f"{check.line}\n" for check in checks if isinstance(check, CommandCheck)]
         traces = [trace(root, line) for line in lines]
         programs = {posixpath.basename(words[0]) for found in traces for words in found.commands}
@@ -64,6 +67,11 @@ class Watch:
             for word in words[1:]
             if re.search(r"\.(?:py|[cm]?js|ts)(?:::|$)", word)
         }
+        self.embedded = _files_of(reported)
+        """Files that may hold tests, whatever they are called, with the names of those tests."""
+        for words in (words for found in traces for words in found.commands if words[0] == "doctest"):
+            self.embedded |= {posixpath.normpath(word): set() for word in words[1:]}
+        self.plugins = _plugin_files(root, [found.text for found in traces]) if self.pytest else set()
 
     def is_test(self, path: str) -> bool:
         if not self.tests:
@@ -73,7 +81,8 @@ class Watch:
         )
 
     def is_setting(self, path: str) -> bool:
-        return self.settings.covers(path) or any(path == file for file, _ in self.package_scripts)
+        named = path in self.plugins or any(path == file for file, _ in self.package_scripts)
+        return named or self.settings.covers(path)
 
     def script_keys(self, path: str) -> list[tuple[str, ...]]:
         return [("scripts", name) for file, name in self.package_scripts if file == path]
@@ -107,6 +116,33 @@ class Watch:
         if self.pytest:
             wanted += [f"{venv}/{_SITE}/{name}/**/*.py" for venv in (".venv", "venv") for name in _PYTEST_MODULES[:2]]
         return list(_matching(root, "", [pattern for pattern in wanted if "/bin/python" not in pattern]))
+
+
+def _files_of(cases: Sequence[Case]) -> dict[str, set[str]]:
+    """A report gives a file's path with dots for slashes, and then any classes, so each way to read it is listed."""
+    files: dict[str, set[str]] = {}
+    for case in cases:
+        steps = case.group.split(".")
+        paths = [f"{'/'.join(steps[:end])}.py" for end in range(1, len(steps) + 1)]
+        if steps[-1] in ("txt", "rst", "md"):
+            paths.append(f"{'/'.join(steps[:-1])}.{steps[-1]}")
+        name = case.name.partition("[")[0]
+        for path in paths:
+            # A module's own doctest is named after the module, and not after a function in it.
+            files.setdefault(path, set()).update({name} - set(steps))
+    return files
+
+
+def _plugin_files(root: Path, lines: list[str]) -> set[str]:
+    """Where the modules that `-p` and `pytest_plugins` name would be, if they are the project's own."""
+    names = (*PYTEST_SETTINGS, "conftest.py", "test/conftest.py", "tests/conftest.py")
+    text = "\n".join([*lines, *((read_or_none(root, name) or b"").decode(errors="replace") for name in names)])
+    lists = re.findall(r"(?m)^pytest_plugins\b[^=\n]*= *([(\[][^)\]]*|.*)", text)
+    modules = re.findall(r"(?<![\w-])-p[\s\"',]+([\w.]+)", text) + re.findall(r"[\"']([\w.]+)[\"']", " ".join(lists))
+    paths = [module.replace(".", "/") for module in modules]
+    return {
+        f"{base}{path}{end}" for path in paths for base in ("", "src/", "tests/") for end in (".py", "/__init__.py")
+    }
 
 
 def _matching(root: Path, folder: str, patterns: list[str]) -> Iterator[str]:
