@@ -46,15 +46,16 @@ class Scope:
     def skips_folder(self, parent: str, name: str) -> bool:
         path = f"{parent}{name}/"
         if path not in self._skipped:
-            unwanted = name in _CACHE_FOLDERS or self.ignores(path)
-            self._skipped[path] = name in HISTORY or (unwanted and not self.is_tracked(path))
+            # Most folders are tracked, and that is far quicker to look up than whether they are ignored.
+            unwanted = not self.is_tracked(path) and (name in _CACHE_FOLDERS or self.ignores(path))
+            self._skipped[path] = name in HISTORY or unwanted
         return self._skipped[path]
 
     def skips_file(self, path: str) -> bool:
         """Source code counts even where it is ignored, since a check may load it all the same."""
         if path.endswith((*CODE, ".gitignore")):
             return False
-        return (path.endswith(_CACHE_FILES) or self.ignores(path)) and not self.is_tracked(path)
+        return not self.is_tracked(path) and (path.endswith(_CACHE_FILES) or self.ignores(path))
 
     def is_tracked(self, path: str) -> bool:
         """For a folder, whether anything in it is."""
