@@ -29,6 +29,9 @@ BY_REFERENCE = {"items": {"$ref": "#/$defs/n"}, "$defs": {"n": {"type": "integer
         ("regex", {"pattern": "^.$"}, "é", "pass"),
         ("regex", {"pattern": "^ok$"}, "not ok", "fail"),
         pytest.param("regex", {"pattern": "^(a+)+$"}, "a" * 100_000 + "!", "fail", id="no backtracking"),
+        ("regex", {"pattern": r"caf\u00e9\Z"}, "café", "pass"),
+        ("regex", {"pattern": r"ok\Z"}, "ok\nmore", "fail"),
+        ("regex", {"pattern": r"C:\\Zoo"}, r"C:\Zoo", "pass"),
         ("regex", {"pattern": "("}, "", "error"),
         ("regex", {"pattern": r"(a)\1"}, "aa", "error"),
         ("json-parse", {}, '\ufeff{"a": 1}', "pass"),
@@ -51,6 +54,9 @@ BY_REFERENCE = {"items": {"$ref": "#/$defs/n"}, "$defs": {"n": {"type": "integer
         ("json-schema", {"schema": {"type": "objekt"}}, "{}", "error"),
         ("json-schema", {"schema": "{}"}, "{}", "error"),
         ("json-schema", {"schema": {"$ref": "#/nowhere"}}, "{}", "error"),
+        ("json-schema", {"schema": {"$ref": "#"}}, "{}", "error"),
+        ("json-schema", {"schema": {"$defs": {"a": {"anyOf": [{"$ref": "#"}]}}, "$ref": "#/$defs/a"}}, "{}", "error"),
+        ("json-schema", {"schema": {"type": "array", "items": {"$ref": "#"}}}, "[[[]]]", "pass"),
     ],
 )
 def test_content(project, kind, options, content, status):
@@ -62,6 +68,12 @@ def test_content(project, kind, options, content, status):
 def test_a_missing_file_fails_but_a_bad_pattern_comes_first(project):
     assert project.check(type="regex", path="a/b", pattern="x").status == "fail"
     assert project.check(type="regex", path="a/b", pattern="(").status == "error"
+
+
+def test_a_bad_schema_says_where_and_why(project):
+    reason = project.check(type="json-schema", path="a", schema={"items": {"pattern": "^(?!x)"}}).reason
+    assert "at /items/pattern" in reason
+    assert "look-around" in reason
 
 
 def test_schemas_fetch_nothing(project):

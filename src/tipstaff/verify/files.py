@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import json
+import re
 import time
 from collections.abc import Callable
 from decimal import Decimal
@@ -44,7 +45,9 @@ def _prepare(check: FileCheck) -> tuple[Judge, str]:
         case Regex():
             return _searcher(check.pattern), "matches the pattern"
         case JsonSchema():
-            return _validator(check.schema), "conforms to the schema"
+            from tipstaff.verify.schemas import validator
+
+            return partial(_invalid_json, validator(check.schema)), "conforms to the schema"
         case _:
             return partial(_invalid_json, lambda _: None), "is valid JSON"
 
@@ -74,7 +77,7 @@ def _searcher(pattern: str) -> Judge:
     options.log_errors = False
     options.never_capture = True
     try:
-        compiled = re2.compile(b"(?m)" + pattern.encode(), options)
+        compiled = re2.compile(b"(?m)" + _in_re2_spelling(pattern).encode(), options)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace").replace("(?m)", "", 1)
         raise Unmet("error", f"bad pattern (RE2 has no look-around or back-references): {cause}") from error
@@ -82,24 +85,13 @@ def _searcher(pattern: str) -> Judge:
     return lambda content: None if compiled.search(_as_text(content, keep_returns)) else f"has no match for {pattern}"
 
 
-def _validator(schema: dict[str, Any] | bool) -> Judge:
-    import jsonschema_rs
+def _in_re2_spelling(pattern: str) -> str:
+    r"""Python's `\Z`, and the `\u00e9` of most languages, mean what RE2 writes as `\z` and `\x{00e9}`."""
 
-    try:
-        validator = jsonschema_rs.validator_for(
-            schema, offline=True, validate_formats=True, pattern_options=jsonschema_rs.RegexOptions(), mask="the value"
-        )
-    except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise Unmet("error", f"bad schema: {str(error).splitlines()[0]}") from error
+    def respell(escape: re.Match[str]) -> str:
+        return rf"\x{{{escape[1]}}}" if escape[1] else r"\z" if escape[0] == r"\Z" else escape[0]
 
-    def violation(value: Any) -> str | None:
-        try:
-            validator.validate(value)
-        except jsonschema_rs.ValidationError as error:
-            return f"breaks the schema at /{'/'.join(map(str, error.instance_path))}: {error.message}"
-        return None
-
-    return partial(_invalid_json, violation)
+    return re.sub(r"(?s)\\(?:u([0-9a-fA-F]{4})|Q.*?(?:\\E|$)|.)", respell, pattern)
 
 
 def _invalid_json(then: Callable[[Any], str | None], content: bytes) -> str | None:
