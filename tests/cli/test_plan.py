@@ -70,3 +70,12 @@ def test_recorded_outcomes_outweigh_claims(plan, tmp_path):
     answer = json.loads(plan(request, "--json").stdout)
     assert (answer["owners"], answer["known_from_outcomes"]) == ({"code": "able"}, ["loud", "able"])
     assert json.loads(plan(request, "--json", "--no-trust").stdout)["owners"] == {"code": "loud"}
+
+
+def test_recorded_outcomes_do_not_change_what_a_left_out_skill_means(plan, tmp_path):
+    request = {"agents": [agent("silent"), agent("modest", code=0.45)], "task": {"steps": [{"id": "code"}]}}
+    rows = [f"t1,prose,{name},1,0.05" for name in ("silent", "modest")]
+    (tmp_path / "outcomes.csv").write_text("\n".join(["task_id,domain,agent,success,cost_usd", *rows]))
+    assert CliRunner().invoke(main, ["trust", "import", str(tmp_path / "outcomes.csv")]).exit_code == 0
+    for options in ([], ["--no-trust"]):
+        assert json.loads(plan(request, "--json", *options).stdout)["owners"] == {"code": "modest"}

@@ -14,7 +14,7 @@ from tipstaff.evidence.ability import Abilities
 from tipstaff.ledger.store import LOCAL
 from tipstaff.outcomes.stored import load_outcomes
 from tipstaff.outcomes.trust import abilities_of
-from tipstaff.routing.teams.planner import NODE_LIMIT, Planner
+from tipstaff.routing.teams.planner import NODE_LIMIT, PRIOR, Planner
 from tipstaff.routing.teams.plans import Option, Plan
 from tipstaff.routing.teams.reading import PlanError, read
 from tipstaff.routing.teams.records import Request
@@ -56,6 +56,7 @@ def _learned(config_file: Path | None, org: str, names: list[str]) -> tuple[Abil
     """What the ledger says, if it says anything of these agents, and of which."""
     with opened_store(config_file, None if org == LOCAL else org) as store:
         abilities = abilities_of(load_outcomes(store, org), load_config(config_file).settings.trust)
+    abilities.prior = PRIOR  # Claims mean the same with a ledger as without one.
     known = [name for name in names if name in abilities.agents]
     return abilities if known else None, known
 
