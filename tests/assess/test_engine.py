@@ -128,3 +128,8 @@ def test_an_organisation_is_placed_from_whatever_is_known():
         return assess(Dossier(), World(read_organisation(fields))).context.structure
 
     assert (structure(), structure(size=8, ambiguity=0.8), structure(structure="Structured")) == (None, 0.1, 1)
+
+
+def test_a_yes_on_the_whole_is_no_dissent_from_ones_own_no_in_a_skill():
+    report = seen(Observation(1, "structured_interview", "d"), Observation(0.2, "structured_interview", "d", "Go"))
+    assert (report.dissent, report.disagreement) == ([], 0)

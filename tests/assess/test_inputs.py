@@ -115,3 +115,13 @@ def test_a_role_may_be_a_list_of_names_and_needs_one():
     assert [(each.name, each.critical) for each in role.skills] == [("SQL", True), ("R", False)]
     with pytest.raises(InputError, match="lists no `skills`"):
         read_role({"title": "Analyst", "company": "Acme"})
+
+
+def test_two_people_are_never_merged():
+    with pytest.raises(InputError, match="one candidate at a time"):
+        read_dossier({"basics": {"name": "Candidate 1"}}, {"basics": {"name": "Candidate 2"}})
+
+
+def test_a_job_may_have_fields_of_its_own():
+    job = {"company": "Acme", "id": 7, "skills": [{"name": "SQL", "level": "Wizard", "icon": "x"}]}
+    assert read_role(job) == read_role({"skills": ["SQL"]})

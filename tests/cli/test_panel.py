@@ -28,12 +28,13 @@ def panel(tmp_path):
     [
         CLEAN,
         "\ufeffRatings\r\n\r\nRater;Item;Rating\r\n" + "".join(f"{w};{t};{x},0\r\n;;\r\n" for t, w, x in ROWS),
+        "task,worker,label\n" + "".join(f"{t},{w},{x}E+00\n" for t, w, x in ROWS),
         CLEAN + "t0,w9,\nt1,w9,N/A\nt99,w1,NaN\n",
         "task,worker,label\n" + "".join(f"{t},{w if n % 9 else w.upper()},{x}\n" for n, (t, w, x) in enumerate(ROWS)),
     ],
 )
 def test_a_file_as_people_save_it_gives_what_the_python_api_does(panel, saved):
-    result = panel(saved, "--json", truth="Task;Truth\nT1;2,0\nt2;\n")
+    result = panel(saved, "--json", truth="Task;Truth\nT1;2,0\nt2;\nTotal;4\n")
     assert json.loads(result.stdout)["items"] == fuse(ROWS, {"t1": 2}).items
 
 
@@ -41,6 +42,7 @@ def test_a_file_as_people_save_it_gives_what_the_python_api_does(panel, saved):
     ("ratings", "truth", "message"),
     [
         (CLEAN + "t0,w9,two\n", None, "r.csv, row 92: the label 'two' is not a number"),
+        ("task,worker,label\na,x,1\na,y,#DIV/0!\nb,x,0\nb,y,0\n", None, "row 3: the label '#DIV/0!' is not"),
         (CLEAN + "t0,,1\n", None, "r.csv, row 92: `worker` is blank"),
         (CLEAN, "task,truth\nt0,1\nt0,2\n", "t.csv, row 3: task 't0' already has the truth '1'"),
         (CLEAN, "task,truth\nt0,yes\n", "t.csv, row 2: no reviewer gave 'yes'"),

@@ -28,6 +28,7 @@ _USUAL = {
     "veteran": ("veteran_status",),
 }
 _UNKNOWN = re.compile(r"|-|\?|n/?a|unknown|undisclosed|not (?:given|stated|specified)|(?:decline|prefer not)\b.*")
+_NUMBER = re.compile(r"[\d.,]+(?:e\+\d+)?")
 _SAME = {"f": "female", "woman": "female", "m": "male", "man": "male"}
 _DECISIONS = dict.fromkeys(("advance", "advanced", "hire", "hired", "selected"), "yes") | dict.fromkeys(
     ("decline", "declined", "reject", "rejected", "not selected", "investigate", "ambiguous"), "no"
@@ -114,22 +115,20 @@ def read_demographics(path: Path, headings: Sequence[str] = ()) -> dict[str, dic
     table = read_table(
         path, (_CANDIDATE, *(Column(name, *_USUAL.get(name, ()), required=bool(headings)) for name in names))
     )
-    found = {name: _by_candidate(table, [_group(name, cell) for cell in table.cells[name]]) for name in names}
+    found = {name: _by_candidate(table, _groups(table, name)) for name in names}
     if not any(found.values()):
         raise InputError(f"{path} has no values under {', '.join(names)}; name its columns with --by")
     return found
 
 
-def _group(heading: str, cell: str) -> str | None:
-    if _UNKNOWN.fullmatch(text := folded(cell)):
-        return None
-    if heading == "age" and re.fullmatch(r"\d{1,3}(?:[.,]0*)?", text):
-        return (
-            f"{_PROTECTED_AGE} and over"
-            if int(re.split("[.,]", text)[0]) >= _PROTECTED_AGE
-            else f"under {_PROTECTED_AGE}"
-        )
-    return _SAME.get(text, text) if heading == "sex" else text
+def _groups(table: Table, heading: str) -> list[str | None]:
+    """Ages in years are put in two bands."""
+    cells = [folded(cell).removesuffix(".") for cell in table.cells[heading]]
+    table.cells[heading] = cells = ["" if _UNKNOWN.fullmatch(cell) else cell for cell in cells]
+    if heading == "age" and any(_NUMBER.fullmatch(cell) for cell in cells):
+        bands = f"under {_PROTECTED_AGE}", f"{_PROTECTED_AGE} and over"
+        return [None if age is None else bands[age >= _PROTECTED_AGE] for age in numbers(table, heading, 0, 120)]
+    return [(_SAME.get(cell, cell) if heading == "sex" else cell) or None for cell in cells]
 
 
 def _by_candidate(table: Table, values: Sequence[T | None]) -> dict[str, T]:

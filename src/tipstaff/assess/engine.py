@@ -47,14 +47,14 @@ def assess_candidate(dossier: Dossier, role: Role, as_of: date, world: World = _
     checks = next_checks(estimates, context, is_agent, scales, signal, trail)
     recommendation, reason = recommend(overall, fits, contradictions, context.shown)
     return Report(
-        dossier.name, dossier.kind, dossier.synthetic, role.title, as_of,
+        " ".join(dossier.name.split()), dossier.kind, dossier.synthetic, " ".join(role.title.split()), as_of,
         recommendation=recommendation,
         reason=reason,
         **overall,
         signal=signal,
         skills=fits,
         contradictions=contradictions,
-        dissent=list(filter(None, map(skills.dissent, fits))),
+        dissent=list(filter(None, map(skills.dissent, estimates, fits))),
         gaps=[*_gaps(fits, context.shown), *gathered.gaps],
         trajectory=path,
         context=context.shown,

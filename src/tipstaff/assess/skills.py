@@ -7,9 +7,10 @@ from typing import Literal
 
 from tipstaff.assess.gathering import MEETS_THE_BAR
 from tipstaff.assess.records import OVERALL, Observation, Skill
-from tipstaff.assess.report import Contradiction, Dissent, SkillFit
+from tipstaff.assess.report import Contradiction, Dissent, SkillFit, Voice
 from tipstaff.assess.trail import Trail, rounded
 from tipstaff.assess.weighing import Weighed, sigmoid
+from tipstaff.assess.words import folded
 
 Z = 1.2816
 """Of an 80% interval."""
@@ -25,6 +26,8 @@ _SHOWN, _REFUTED = 0.6, 0.25
 class Estimate:
     skill: Skill
     weighed: list[Weighed]
+    opinions: list[Voice]
+    """What others think of this skill."""
     log_odds: float
     precision: float
     support: float
@@ -54,9 +57,13 @@ def interval(log_odds: float, variance: float) -> dict[str, float]:
 
 def estimate(skill: Skill, observations: Sequence[Observation], weighed: list[Weighed], base_rate: float) -> Estimate:
     seen = [(each, found) for each, found in zip(observations, weighed, strict=True) if each.method != "claim"]
+    # Somebody who likes the candidate on the whole, but not in this skill, is not at odds with themselves.
+    specific = {folded(each.producer) for each, _ in seen if each.skill != OVERALL}
+    seen = [(each, found) for each, found in seen if each.skill != OVERALL or folded(each.producer) not in specific]
     return Estimate(
         skill,
         weighed,
+        [found.voice for _, found in seen],
         math.log(base_rate / (1 - base_rate)) + math.fsum(each.pull for each in weighed),
         PRIOR_PRECISION + PRECISION_PER_WEIGHT * math.fsum(each.weight for each in weighed),
         math.fsum(found.pull for _, found in seen if found.pull > 0),
@@ -74,9 +81,9 @@ def describe(found: Estimate, prior: int, trail: Trail) -> SkillFit:
     )
 
 
-def dissent(fit: SkillFit) -> Dissent | None:
+def dissent(found: Estimate, fit: SkillFit) -> Dissent | None:
     """Kept however small the minority."""
-    seen = [voice for voice in fit.evidence if voice.method != "claim"]
+    seen = sorted(found.opinions, key=lambda voice: -abs(voice.effect))
     supporting = list(dict.fromkeys(voice.producer for voice in seen if voice.score > 0.5))
     opposing = list(dict.fromkeys(voice.producer for voice in seen if voice.score < 0.5))
     return Dissent(fit.skill, supporting, opposing, fit.signal) if supporting and opposing else None
@@ -90,7 +97,7 @@ def contradiction(found: Estimate, trail: Trail) -> Contradiction | None:
     if not claims or found.observed < _AUDIBLE or (net := found.opposition - found.support) <= _AUDIBLE:
         return None
     claim = max(claims, key=lambda voice: voice.score)
-    seen = [each.voice for each in found.weighed if each.voice.method != "claim"]
+    seen = found.opinions
     strength = rounded(claim.score * (1 - math.exp(-net)))
     against = ", ".join(dict.fromkeys(voice.producer for voice in seen if voice.effect < 0))
     signal = trail.derived(
@@ -113,6 +120,6 @@ def _status(found: Estimate) -> Literal["shown", "refuted", "contested", "unclea
             if fit <= _REFUTED and found.opposition > found.support
             else "unclear"
         )
-    if any(each.voice.method != "claim" for each in found.weighed):
+    if found.opinions:
         return "unclear"
     return "claimed" if found.weighed else "unknown"

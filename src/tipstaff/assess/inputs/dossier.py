@@ -13,6 +13,7 @@ from tipstaff.assess.inputs.fields import respelled
 from tipstaff.assess.inputs.resume import SECTIONS, from_card, from_resume
 from tipstaff.assess.inputs.scorecards import Choice, from_greenhouse, from_table, setting
 from tipstaff.assess.records import Dossier, merged
+from tipstaff.assess.words import folded
 from tipstaff.config.errors import InputError
 
 _PARTS = ("resume", "agent_card", "scorecards")
@@ -26,7 +27,9 @@ def read_dossier(*sources: Source, candidate: str | None = None, out_of: int | N
 
     `candidate` picks one person from scorecards of several. `out_of` is the top of their scale, for plain numbers.
     """
-    parts = [part for source in sources for part in _parts(source, Choice(candidate, out_of))]
+    parts = [merged(_parts(source, Choice(candidate, out_of))) for source in sources]
+    if len(names := {folded(part.name): part.name for part in parts if part.name}) > 1:
+        raise InputError(f"the files are of {' and '.join(map(repr, names.values()))}; assess one candidate at a time")
     return checked(msgspec.to_builtins(merged(parts)), Dossier)
 
 

@@ -18,6 +18,7 @@ _JOB_SCHEMA = {
     "$schema", "company", "type", "date", "description", "location", "remote", "salary", "experience",
     "responsibilities", "qualifications", "meta",
 }  # fmt: skip
+_OWN = {*Role.__struct_fields__, "critical_skills"}
 _STRUCTURE = {"structured": 1.0, "chaotic": 0.0}
 _USUAL_LEVEL = 3
 
@@ -27,11 +28,12 @@ def read_role(source: Source) -> Role:
     with opened(source) as document:
         if not isinstance(document, Mapping):
             raise InputError("a role is an object with a `title` and `skills`")
-        fields = {key: value for key, value in document.items() if key not in _JOB_SCHEMA and value is not None}
+        is_job = bool(_JOB_SCHEMA & document.keys())  # That schema allows fields of one's own.
+        fields = {key: value for key, value in document.items() if (key in _OWN or not is_job) and value is not None}
         listed = [*entries(fields.pop("critical_skills", None)), *entries(fields.get("skills"))]
         skills: dict[str, Skill] = {}
         for number, entry in enumerate(listed):
-            skill = _skill(entry, f"skills[{number}]", lenient=bool(_JOB_SCHEMA & document.keys()))
+            skill = _skill(entry, f"skills[{number}]", lenient=is_job)
             first = skills.setdefault(key_of(skill.name), skill)
             keywords = tuple(dict.fromkeys(first.keywords + skill.keywords))
             skills[key_of(skill.name)] = msgspec.structs.replace(first, keywords=keywords)

@@ -152,7 +152,7 @@ def _observations(card: _Scorecard, place: str) -> Iterator[Observation]:
     source = f"Greenhouse scorecard {card.id or ''}".strip()
     for skill, score in (*rated, (OVERALL, overall)):
         if score is not None:
-            yield Observation(score, method, str(who), skill, when, source)
+            yield Observation(score, method, " ".join(str(who).split()), skill, when, source)
 
 
 def _of_one(rows: list[T], candidates: Iterable[str], choice: Choice, place: str) -> list[T]:

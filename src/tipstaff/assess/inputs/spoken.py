@@ -95,7 +95,7 @@ def rating(value: object, top: int | None = None) -> float | None:
     if match := _NUMBER.fullmatch(text):
         return _on_scale(float(match[1].replace(",", ".")), 100 if match[2] else top)
     word = key_of(match[1] if (match := _NUMBERED_WORDS.fullmatch(text)) else text)
-    if word in ("", "na", "nodecision", "null", "none"):
+    if word in ("", "na", "nan", "nodecision", "null", "none"):
         return None
     for score, words in _RATINGS.items():
         if word in words.split():

@@ -34,7 +34,8 @@ def command(folder: Path, python: Path | None, large: int, config_file: Path | N
         click.echo("Scores are accuracy / Brier / ECE.")
         headers = ["Set", "Tipstaff", "With a fifth known", "crowd-kit", "CPU ms", "crowd-kit's"]
         print_table(headers, [_row(*each) for each in (*study.sets.items(), ("All", study.mean))])
-        click.echo(f"{study.large_ratings:,} ratings take the command {study.large_seconds:.1f} s.\n")
+        took = f"{study.large_seconds:.1f} s, and {study.large_cpu_seconds:.1f} s of CPU"
+        click.echo(f"{study.large_ratings:,} ratings take the command {took}.\n")
         print_table(["Target", ""], [(name, _STATES[met]) for name, met in study.targets.items()])
         if not python:
             click.echo("crowd-kit was not run: install it in an environment of its own, and pass --crowd-kit.")

@@ -5,8 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-_NUMBER = re.compile(r"[+-]?(?:\d{1,15}(?:[.,]\d{0,15})?|[.,]\d{1,15})")
-_WHOLE = re.compile(r"([+-]?\d+)[.,]0*")
+_NUMBER = re.compile(r"[+-]?(?:\d{1,15}(?:[.,]\d{0,15})?|[.,]\d{1,15})(?:e[+-]\d\d)?")
 _NO_ANSWER = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "no decision"}
 _NO_NUMBER = {"?", "na", "nan", "null", "none", "\\n"}
 _SCALES = (
@@ -27,7 +26,7 @@ Key = float | str
 
 def key_of(label: str) -> Key:
     """Equal for `1`, `1.0` and `1,0`, and for `Strong yes` and `strong_yes`."""
-    text = unicodedata.normalize("NFKC", label).casefold().replace("\N{MINUS SIGN}", "-").strip()
+    text = unicodedata.normalize("NFKC", label).casefold().replace("\N{MINUS SIGN}", "-").strip().removesuffix(".")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else " ".join(text.replace("_", " ").split())
 
 
@@ -35,13 +34,11 @@ def spellings(labels: Sequence[str]) -> dict[Key, str]:
     """The commonest spelling of each label that is an answer."""
     chosen: dict[Key, str] = {}
     for label, _ in sorted(Counter(labels).items(), key=lambda each: (-each[1], each[0])):
-        whole = _WHOLE.fullmatch(label.strip())
         if (key := key_of(label)) not in _NO_ANSWER:
-            chosen.setdefault(key, whole[1] if whole else label.strip())
-    numbers = {key: label for key, label in chosen.items() if isinstance(key, float)}
-    if numbers:  # Among words, `none` may well be a category.
+            chosen.setdefault(key, label.strip() if isinstance(key, str) or label.strip().isdigit() else f"{key:.15g}")
+    if any(isinstance(key, float) for key in chosen):  # Among words, `none` may well be a category.
         chosen = {key: label for key, label in chosen.items() if key not in _NO_NUMBER}
-    return chosen | {key: label.replace(",", ".") for key, label in numbers.items()}
+    return chosen
 
 
 def is_blank(label: str, labels: Sequence[Key]) -> bool:

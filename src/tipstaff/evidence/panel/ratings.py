@@ -13,7 +13,7 @@ from tipstaff.evidence.panel.labels import Key, in_order, is_blank, key_of, spel
 MAX_LABELS = 200
 MAX_CELLS = 40_000_000
 """Of ratings times labels, and of reviewers times labels squared."""
-_STRAY_SHARE = 0.02
+_STRAY_SHARE, _STRAYS = 0.02, 2
 
 Blame = Callable[[int, str], InputError]
 """Makes the error for the row at an index."""
@@ -92,13 +92,15 @@ def with_truth(ratings: Ratings, tasks: Sequence[str], truths: Sequence[str], bl
     """A blank truth is unknown. A number that no reviewer gave joins the labels."""
     keys = [key_of(label) for label in ratings.labels]
     given = {truth: key_of(truth) for truth in dict.fromkeys(truths) if not is_blank(truth, keys)}
-    ratings = _with_labels(ratings, spellings(list(given)))
+    task_places = _task_places(ratings)
+    rated = [task_places.get(task, task_places.get(task.casefold())) for task in tasks]
+    ratings = _with_labels(ratings, spellings([t for t, place in zip(truths, rated, strict=True) if place is not None]))
     places = {key_of(label): place for place, label in enumerate(ratings.labels)}
-    task_places, known, unrated = task_finder(ratings), ratings.truth.copy(), set()
-    for index, (task, truth) in enumerate(zip(tasks, truths, strict=True)):
+    known, unrated = ratings.truth.copy(), set()
+    for index, (task, truth, place) in enumerate(zip(tasks, truths, rated, strict=True)):
         if truth not in given:
             continue
-        if (place := task_places.get(task, task_places.get(task.casefold()))) is None:
+        if place is None:
             unrated.add(task)
         elif (label := places.get(given[truth])) is None:
             hint = nearest(truth, ratings.labels)
@@ -112,7 +114,7 @@ def with_truth(ratings: Ratings, tasks: Sequence[str], truths: Sequence[str], bl
     return replace(ratings, truth=known, unrated_truths=len(unrated))
 
 
-def task_finder(ratings: Ratings) -> dict[str, int]:
+def _task_places(ratings: Ratings) -> dict[str, int]:
     """By name, and by folded name where no two tasks share one."""
     exact = {task: place for place, task in enumerate(ratings.tasks)}
     folded = {task.casefold(): place for task, place in exact.items()}
@@ -128,7 +130,8 @@ def _labels(labels: Sequence[str], scale: Sequence[str], blame: Blame) -> tuple[
         raise InputError(f"there are {len(keys):,} labels, and the limit is {MAX_LABELS}; round the ratings to a scale")
     counts, places = Counter(labels), dict[str, int]()
     words = [label for label in counts if isinstance(key := key_of(label), str) and key in chosen]
-    if not scale and words and sum(counts[word] for word in words) <= _STRAY_SHARE * len(labels):
+    strays = min(max(_STRAYS, _STRAY_SHARE * len(labels)), len(labels) / 4)
+    if not scale and 0 < sum(counts[word] for word in words) <= strays and len(words) < len(chosen):
         cause = f"the label {words[0][:40]!r} is not a number like the others; if it is meant, list all with --scale"
         raise blame(labels.index(words[0]), cause)
     for label in counts:

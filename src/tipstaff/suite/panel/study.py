@@ -1,5 +1,6 @@
 """Fuses each set in a folder, with and without some truths, and times the command on a large file."""
 
+import os
 import random
 import subprocess
 import sys
@@ -38,6 +39,7 @@ class Study(msgspec.Struct):
     large_ratings: int
     large_seconds: float
     """By the clock, of `tipstaff panel --json` from start to end."""
+    large_cpu_seconds: float
     targets: dict[str, bool | None]
     """None where crowd-kit was not run."""
 
@@ -57,8 +59,15 @@ def run_study(folder: Path, crowd_kit_python: Path | None, large: int = 1_000_00
         for result, theirs, (_, seconds) in zip(every, scores, answers, strict=True):
             result.crowd_kit, result.crowd_kit_seconds = theirs, seconds
         total.crowd_kit, total.crowd_kit_seconds = mean(scores), sum(seconds for _, seconds in answers)
-    seconds = _time_command(large)
-    return Study(results, total, large, seconds, _targets(total) | {f"{large:,} ratings in under 10 s": seconds < 10})
+    seconds, cpu_seconds = _time_command(large)
+    return Study(
+        results,
+        total,
+        large,
+        seconds,
+        cpu_seconds,
+        _targets(total) | {f"{large:,} ratings in under 10 s": seconds < 10},
+    )
 
 
 def _targets(total: Result) -> dict[str, bool | None]:
@@ -105,12 +114,12 @@ def _dawid_skene(python: Path, sets: list[_Columns]) -> list[tuple[dict[str, dic
     return msgspec.json.decode(done.stdout, type=list[tuple[dict[str, dict[str, float]], float]])
 
 
-def _time_command(ratings: int) -> float:
+def _time_command(ratings: int) -> tuple[float, float]:
     rows, _ = crowd(ratings // 5, 2000, each=5, labels=5)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "ratings.csv")
         path.write_text("task,worker,label\n" + "".join(f"{','.join(row)}\n" for row in rows))
-        started = time.perf_counter()
+        started, before = time.perf_counter(), os.times()
         argv = [sys.executable, "-P", "-m", "tipstaff", "panel", str(path), "--json"]
         subprocess.run(argv, stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - started
+        return time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
