@@ -31,7 +31,9 @@ def test_the_replay_world_gives_the_published_rows():
 
 def test_the_task_world_gives_the_published_rows():
     samples = Setup(published.SEEDS, published.TASKS, False).samples(draw_cases)
-    for name, row in rows(samples, Incumbent=always(baselines.stay), Greedy=always(baselines.greedy)).items():
+    policies = {"Incumbent": baselines.stay, "Greedy": baselines.greedy, "Advertised solo": baselines.advertised_solo}
+    makers = {name: always(policy) for name, policy in policies.items()}
+    for name, row in rows(samples, **makers, **{"Random team": lambda _, seed: baselines.random_team(seed)}).items():
         figures = published.BASELINE_TASKS[name]
         assert {figure: getattr(row, figure) for figure in figures} == pytest.approx(figures, abs=0.001)
 

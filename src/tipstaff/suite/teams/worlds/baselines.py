@@ -23,7 +23,8 @@ def quote(world: World, job: Job, owners: Owners, team: Sequence[str] = ()) -> Q
     workers, cost = world.workers, 0.0
     for name in team or tasks.team_of(owners):
         cost += workers[name].cost * (0.15 + 0.85 * sum(need.weight for need in job.needs if owners[need.name] == name))
-    ms = tasks.makespan(tasks.in_order(job.needs), owners, lambda need: workers[owners[need.name]].ms * need.weight)
+    order, size = tasks.in_order(job.needs), tasks.total(need.weight for need in job.needs)
+    ms = tasks.makespan(order, owners, lambda need: workers[owners[need.name]].ms * need.weight / size)
     ms *= 1 + job.overhead * tasks.links(job.needs, owners)
     skill = sum(need.weight * workers[owners[need.name]].advertised[need.name] for need in job.needs)
     value = skill - OBJECTIVE["cost"] * cost / job.budget - OBJECTIVE["time"] * ms / job.deadline

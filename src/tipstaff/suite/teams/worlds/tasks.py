@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
@@ -44,13 +45,22 @@ class Outcome(NamedTuple):
     waste: float = 0.0
 
 
+def total(weights: Iterable[float]) -> float:
+    """Adds left to right, which `sum` does not from Python 3.12 on.
+
+    The incumbent's quote equals one of the deadlines, so the last bit says whether it fits, and so how many numbers
+    the random team draws. The published row depends on it.
+    """
+    return list(accumulate(weights))[-1]
+
+
 def draw_job(world: World, draw: Random) -> Job:
     names = draw.sample(world.skills, draw.choices((1, 2, 3, 4), (0.18, 0.36, 0.32, 0.14))[0])
     weights = [draw.uniform(0.6, 1.4) for _ in names]
     needs = []
     for index, (name, weight) in enumerate(zip(names, weights, strict=True)):
         after = (names[draw.randrange(index)],) if index and draw.random() < 0.48 else ()
-        needs.append(Need(name, weight / sum(weights), draw.uniform(0.58, 0.78), after))
+        needs.append(Need(name, weight / total(weights), draw.uniform(0.58, 0.78), after))
     permission = "secure" if draw.random() < 0.12 else "public"
     budget, deadline = draw.choice((0.12, 0.20, 0.32, 0.45)), draw.choice((900, 1400, 2200, 3200))
     ranges = (0.2, 0.8), (0, 0.85), (0.15, 0.35), (0.02, 0.12), (0.35, 0.90), (0.15, 0.85)
