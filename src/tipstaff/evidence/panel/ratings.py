@@ -168,7 +168,7 @@ def _identities(tasks: Sequence[str], reviewers: Sequence[str]) -> list[tuple[li
 
 
 def _numbered(values: Sequence[str]) -> tuple[list[str], Ints]:
-    names = sorted(sorted(set(values)), key=len)  # So that 2 comes before 10.
+    names = sorted(sorted(dict.fromkeys(values)), key=len)  # So that 2 comes before 10.
     return names, _looked_up({name: place for place, name in enumerate(names)}, values)
 
 
