@@ -7,10 +7,12 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
+from tests.support.needs import program
 from tests.support.postgres import PASSWORD, run_sql
 from tests.support.stores import on_postgres
 from tests.support.waiting import until
@@ -171,6 +173,29 @@ def test_an_agent_gets_neither_the_password_nor_the_chain_key(user, postgres_sto
     assert "TIPSTAFF_TOKEN" in ran.stdout, ran.stderr
     everything = ran.stdout + ran.stderr + str(run_sql(postgres_store, "SELECT * FROM records"))
     assert not [secret for secret in (PASSWORD[-10:], "Canary") if secret in everything]
+
+
+@pytest.mark.parametrize("kept_in", ["settings", "linked settings", ".pgpass", "PGPASSFILE", "passfile"])
+def test_an_agent_cannot_read_the_password_from_a_file(user, postgres, tmp_path, kept_in):
+    if sys.platform == "linux":
+        program("bwrap", "apt-get install bubblewrap")
+    url, settings = postgres.new_database(), tmp_path / "team.toml"
+    file, options = settings, ["--config", settings]
+    if kept_in == "linked settings":
+        (user.home / "tipstaff.toml").unlink(missing_ok=True)
+        user.home.mkdir(exist_ok=True)
+        (user.home / "tipstaff.toml").symlink_to(settings)
+        options = []
+    elif kept_in != "settings":
+        file = Path(user.env["HOME"] if kept_in == ".pgpass" else tmp_path, ".pgpass")
+        file.touch(0o600)
+        file.write_text(f"*:*:*:tipstaff:{PASSWORD}\n")
+        url = url.replace(f":{quote(PASSWORD, safe='')}", "") + (f"?passfile={file}" if kept_in == "passfile" else "")
+        user.env |= {"PGPASSFILE": str(file)} if kept_in == "PGPASSFILE" else {}
+    settings.write_text(f'store = "{url}"\n')
+    ran = user("run", *options, "--", "sh", "-c", 'umount "$0"; cat "$0"; echo ran', file)
+    assert (ran.stdout, "not isolated" in ran.stderr) == ("ran\n", False), ran.stderr
+    assert PASSWORD[-10:] in file.read_text()
 
 
 def test_a_workspace_cannot_name_the_store(user, postgres):

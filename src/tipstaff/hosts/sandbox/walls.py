@@ -13,8 +13,11 @@ from typing import NamedTuple
 import tipstaff
 from tipstaff.config.errors import InputError
 from tipstaff.config.load import Config
+from tipstaff.hosts.sandbox.credentials import credential_files
 
 _ENTRY = (sys.executable, "-I", "-S", str(Path(__file__).with_name("entry.py")))
+_BLANK = Path(__file__).with_name("blank")
+"""Stands in for a hidden file. /dev/null would be unreadable there, and Git refuses a tree that holds a device."""
 _PROBE_SECONDS = 10
 
 
@@ -63,7 +66,8 @@ def _tried(config: Config, workspace: Path, scratch: Path, host_has_sandbox: boo
     package = Path(tipstaff.__file__).resolve().parent
     kept = [*config.files, scratch, *([] if package.is_relative_to(workspace) else [package])]
     read_only = [path.resolve() for path in kept if path.exists() and not path.resolve().is_relative_to(home)]
-    prefix, nested = (_seatbelt if sys.platform == "darwin" else _bubblewrap)(program, home, read_only)
+    secret = [file for file in credential_files(config, os.environ) if not file.is_relative_to(home)]
+    prefix, nested = (_seatbelt if sys.platform == "darwin" else _bubblewrap)(program, home, read_only, secret)
     hidden = ("/bin/sh", "-c", '! test -r "$0"', str(home / "chain.key"))
     probe = [*prefix, *(nested if host_has_sandbox else ()), *hidden]
     try:
@@ -76,21 +80,26 @@ def _tried(config: Config, workspace: Path, scratch: Path, host_has_sandbox: boo
     return Walls(prefix)
 
 
-def _bubblewrap(program: str, home: Path, read_only: Sequence[Path]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _bubblewrap(
+    program: str, home: Path, read_only: Sequence[Path], secret: Sequence[Path]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     own_processes = ("--unshare-pid", "--proc", "/proc", "--die-with-parent")
     binds = [word for path in read_only for word in ("--ro-bind", str(path), str(path))]
+    binds += [word for file in secret for word in ("--ro-bind", str(_BLANK), str(file))]
     hide = ("--tmpfs", str(home), "--remount-ro", str(home))
     prefix = (program, "--dev-bind", "/", "/", *binds, *hide, *own_processes, "--", *_ENTRY)
     return prefix, (program, "--ro-bind", "/", "/", *own_processes, "--")
 
 
-def _seatbelt(program: str, home: Path, read_only: Sequence[Path]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _seatbelt(
+    program: str, home: Path, read_only: Sequence[Path], secret: Sequence[Path]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     def under(path: Path) -> str:
         return f"(subpath {json.dumps(os.fspath(path), ensure_ascii=False)})"
 
     open_to_all = "(version 1) (allow default)"
     profile = (
-        f"{open_to_all} (deny file-read* file-write* {under(home)}) "
+        f"{open_to_all} (deny file-read* file-write* {' '.join(map(under, (home, *secret)))}) "
         f"(deny file-write* {' '.join(map(under, read_only))}) "
         "(deny process-info* signal) (allow process-info* signal (target same-sandbox))"
     )
