@@ -70,5 +70,7 @@ def _signer(database: Database, key: ChainKey, fingerprint: str) -> Signer:
     problem = f"{key.source} is not that key" if found else f"{key.file} is missing"
     raise StoreError(
         f"the ledger in {database.name} is signed with a key, and {problem}. "
-        f"Restore the chain.key that it was created with, or set {CHAIN_KEY_VARIABLE} to its text."
+        f"Whatever first used this store took the key from {CHAIN_KEY_VARIABLE}, or else made chain.key in its "
+        f"TIPSTAFF_HOME. Set {CHAIN_KEY_VARIABLE} here to the same text, "
+        f'as in: export {CHAIN_KEY_VARIABLE}="$(cat FIRST_HOME/chain.key)"'
     )
