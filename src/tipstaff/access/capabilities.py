@@ -21,7 +21,8 @@ Role = Literal[
     "reviewer", "technical_reviewer", "recruiter", "hiring_manager", "executive", "system_agent",
 ]  # fmt: skip
 Grant = Role | Capability
-Proof = Literal["key", "run", "session", "invitation"]
+Proof = Literal["key", "run", "remote_run", "session", "invitation"]
+"""A `run` token is held by an agent. A `remote_run` one is held by the Tipstaff that governs it on another machine."""
 
 CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 MODELS_ONLY: frozenset[Capability] = frozenset({"call_models"})
@@ -64,7 +65,7 @@ class Action(NamedTuple):
     `reveal` must also satisfy the evidence's tier. `erase` shows nothing, so it reaches what the caller cannot see.
     `resolve` is a write for the parties to an escalation. `manage` needs all that the key or member holds.
     """
-    proofs: tuple[Proof, ...] = ("key", "run", "session")
+    proofs: tuple[Proof, ...] = ("key", "run", "remote_run", "session")
 
 
 CALL_MODEL = Action("models.call", "call_models")

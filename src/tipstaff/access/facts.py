@@ -38,7 +38,7 @@ class Caller(NamedTuple):
 
     @property
     def member(self) -> str | None:
-        return None if self.principal == self.key or self.proof == "run" else self.principal
+        return None if self.principal == self.key or self.proof in ("run", "remote_run") else self.principal
 
 
 class Tier(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Union
 import msgspec
 
 from tipstaff.accounts.runs import close_run
+from tipstaff.accounts.tokens import REMOTE
 from tipstaff.config.delegation import Delegation
 from tipstaff.config.errors import InputError
 from tipstaff.config.policy import Policy
@@ -16,8 +17,6 @@ from tipstaff.ledger.labels import label
 from tipstaff.ledger.store import Store
 from tipstaff.spend.totals import Total
 
-REMOTE = "remote"
-"""The owner of such a run. It outlives any one server, and ends when it says so or has been silent for a day."""
 SILENT_MICROSECONDS = 86_400 * 10**6
 MAX_REPORTED = 200
 
@@ -57,12 +56,20 @@ class Bill(msgspec.Struct):
     records: int
 
 
-def file_reports(run: str, reports: list[Reported], book: Book) -> Filed:
+def file_reports(run: str, after: int, reports: list[Reported], book: Book) -> Filed:
+    """`after` is how many the sender knows to be filed. Those that it repeats, for want of a reply, are filed once."""
     try:
         checked = [msgspec.convert(_labelled(each.record), Union[_REPORTABLE]) for each in reports]  # noqa: UP007
     except msgspec.ValidationError as error:
         raise InputError(f"a run cannot report such a record: {label(str(error))}") from error
-    return Filed([book.append(record, run, each.detail) for record, each in zip(checked, reports, strict=True)])
+    ((last,),) = book.sql.execute("SELECT last_report FROM runs WHERE id = ?", (run,))
+    start, seqs = msgspec.json.decode(last, type=tuple[int, list[int]])
+    if not start <= after <= start + len(seqs):
+        raise InputError(f"`after` is {after}, but the run has filed {start + len(seqs)} reports")
+    seqs = seqs[after - start :]
+    seqs += [book.append(checked[n], run, reports[n].detail) for n in range(len(seqs), len(reports))]
+    book.sql.execute("UPDATE runs SET last_report = ? WHERE id = ?", (msgspec.json.encode((after, seqs)).decode(), run))
+    return Filed(seqs[: len(reports)])
 
 
 def close_silent(store: Store, org: str) -> None:

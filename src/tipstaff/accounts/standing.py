@@ -5,14 +5,14 @@ import msgspec
 from tipstaff.access.capabilities import MODELS_ONLY, Capability, expand
 from tipstaff.access.facts import Caller, Lapse, Session
 from tipstaff.access.limits import Limits, Window, wait_for_turn, with_call
-from tipstaff.accounts.tokens import Credential
+from tipstaff.accounts.tokens import REMOTE, Credential
 from tipstaff.ledger.book import Book
 from tipstaff.spend.budgets import Payer
 
 _MAX_CACHED = 10_000
 _CALLER = """
     SELECT k.grants, k.expires, k.models, k.rpm, COALESCE(k.revoked, r.ended), m.id, m.grants, m.removed,
-        l.kind, l.expires, l.closed, s.since
+        l.kind, l.expires, l.closed, s.since, r.owner
     FROM (SELECT 1 AS one) anchor
     LEFT JOIN keys k ON k.id = ? LEFT JOIN runs r ON r.id = ? LEFT JOIN logins l ON l.id = ?
     LEFT JOIN members m ON m.id = COALESCE(l.member, k.member) LEFT JOIN suspensions s ON s.org = ?"""
@@ -21,11 +21,12 @@ _CALLER = """
 def caller_of(credential: Credential, book: Book) -> Caller:
     """Without their memberships, which a model call does not need."""
     org, key, run, login = credential
-    (row,) = book.sql.execute(_CALLER, (key, run, login, org))
+    ((*row, owner),) = book.sql.execute(_CALLER, (key, run, login, org))
     grants, expires, models, rpm, revoked, member, member_grants, removed, proof, ends, closed, suspended = row
     held = key_capabilities(grants, member_grants)
     if run:
         held = held & MODELS_ONLY if key else MODELS_ONLY
+        proof = "remote_run" if owner == REMOTE else "run"
     elif proof == "invitation":
         held = frozenset({"sign_in"})
     lapses: dict[Lapse, int | None] = {"removed": removed, "revoked": revoked, "suspended": suspended}
@@ -33,7 +34,7 @@ def caller_of(credential: Credential, book: Book) -> Caller:
         org,
         member or key or run or "",
         held,
-        proof or ("run" if run else "key"),
+        proof or "key",
         key,
         Limits(expires, stored_models(models), rpm),
         next((lapse for lapse, since in lapses.items() if since is not None), None),

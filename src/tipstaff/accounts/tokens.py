@@ -8,6 +8,8 @@ from tipstaff.ledger.store import Store
 from tipstaff.spend.budgets import Payer
 
 KEY_PREFIX, RUN_PREFIX, LOGIN_PREFIX = "tsk-", "tsr-", "tsl-"
+REMOTE = "remote"
+"""The owner of a run on another machine. It outlives any one server, and ends when it says so or falls silent."""
 
 
 class Credential(NamedTuple):

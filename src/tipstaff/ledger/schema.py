@@ -126,4 +126,5 @@ MIGRATIONS: list[list[str]] = [
             evidence TEXT NOT NULL, PRIMARY KEY (resource, place)) {keyed}""",
         "CREATE INDEX case_parts_by_org ON case_parts (org)",
     ],
+    ["ALTER TABLE runs ADD COLUMN last_report TEXT NOT NULL DEFAULT '[0,[]]'"],
 ]

@@ -9,8 +9,9 @@ import pytest
 from tests.support.dsh import PRICED, PROVIDER_KEY, Dsh
 from tests.support.user import User
 from tipstaff.accounts.recovery import recover
-from tipstaff.accounts.remote_runs import REMOTE, Reported, file_reports
+from tipstaff.accounts.remote_runs import Reported, file_reports
 from tipstaff.accounts.runs import find_run, open_run
+from tipstaff.accounts.tokens import REMOTE
 from tipstaff.config.errors import InputError
 from tipstaff.ledger.records import RunStarted
 from tipstaff.ledger.store import Store
@@ -81,13 +82,20 @@ def test_a_tool_is_refused_while_the_server_is_away(team, user):
         assert run.communicate("\n\n")[0] == "store-unavailable\n"
 
 
+@pytest.mark.parametrize("url", ["team.example", "http://[", "http://me:Canary@127.0.0.1:1"])
+def test_a_bad_address_is_refused_and_not_repeated(user, url):
+    user.env["TIPSTAFF_KEY"] = "tsk-any"
+    done = user("run", "--server", url, "--", "true")
+    assert (done.returncode, "--server must look like" in done.stderr, "Canary" in done.stderr) == (2, True, False)
+
+
 def test_a_remote_run_reports_no_money_and_is_closed_after_a_silent_day(home):
     now = [time.time()]
     with Store.open(home, lambda: now[0]) as store:
         payer, _ = open_run(store, "local", RunStarted("dsh", "standard", ()), None, REMOTE)
         forged = [Reported({"kind": "model.settled", "call": 1, "model": "m", "cost_nano": 0})]
         with pytest.raises(InputError, match="cannot report"):
-            store.write_now("local", lambda book: file_reports(payer.run, forged, book))
+            store.write_now("local", lambda book: file_reports(payer.run, 0, forged, book))
         for hours, ended in ((23, False), (2, True)):
             now[0] += hours * 3600
             recover(store)

@@ -89,6 +89,29 @@ async def test_a_runs_token_cannot_start_another_run(api, owner):
     assert (await api.holding((await owner.make("/runs"))["token"]).post("/runs")).rule == "wrong-proof"
 
 
+async def test_an_agents_own_token_can_neither_write_its_runs_records_nor_end_it(api):
+    _, token = open_run(api.store, "acme", RunStarted("dsh", "standard", ()), None)
+    agent, forged = api.holding(token), [{"record": {"kind": "session.ended"}}]
+    assert (await agent.post("/run/records", reports=forged)).rule == "wrong-proof"
+    assert (await agent.post("/run/end", exit_status=0)).rule == "wrong-proof"
+    assert [record["kind"] for record in await api.records()] == ["run.started", "access.decided", "access.decided"]
+
+
+@pytest.mark.usefixtures("either_store")
+async def test_reports_that_are_sent_again_are_filed_once(api, owner):
+    laptop = api.holding((await owner.make("/runs"))["token"])
+
+    async def report(after, count):
+        reports = [{"record": {"kind": "step.ended", "step": step}} for step in range(after, after + count)]
+        return await laptop.post("/run/records", after=after, reports=reports)
+
+    first, longer, late, following = [(await report(*each)).body["seqs"] for each in ((0, 2), (0, 3), (0, 2), (3, 1))]
+    assert first == late == longer[:2]
+    assert (await report(0, 2)).status == (await report(9, 1)).status == 400
+    filed = [(record["step"], record["seq"]) for record in await api.records() if record["kind"] == "step.ended"]
+    assert filed == list(enumerate(longer + following))
+
+
 async def test_every_route_needs_its_own_capability(api):
     _, ids = await tenant(api, "acme")
     clients = {}

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from tipstaff.accounts.remote_runs import Opened
 from tipstaff.config.errors import InputError, StoreError
@@ -28,9 +28,7 @@ log = logging.getLogger("tipstaff")
 async def launch_for_team(
     url: str, config: Config, terms: Terms, argv: Sequence[str], environ: Mapping[str, str], *, keep_stdout_clean: bool
 ) -> Outcome:
-    address = urlsplit(url)
-    if address.scheme not in ("http", "https") or not address.hostname:
-        raise InputError("--server must start with http:// or https:// and name a host")
+    address = _address(url)
     if not (key := environ.get(KEY_VARIABLE, "").strip()):
         raise InputError(f"--server needs your key for that server in {KEY_VARIABLE}")
     if address.scheme == "http" and address.hostname not in ("127.0.0.1", "localhost", "::1"):
@@ -54,6 +52,14 @@ async def launch_for_team(
                 with suppress(StoreError):
                     await link.end(2)
                 raise
+
+
+def _address(url: str) -> SplitResult:
+    with suppress(ValueError):
+        address = urlsplit(url)
+        if address.scheme in ("http", "https") and address.hostname and address.username is None:
+            return address
+    raise InputError(f"--server must look like https://host, with no name or password: your key goes in {KEY_VARIABLE}")
 
 
 async def _see_through(

@@ -1,8 +1,10 @@
 """Talks to a team's server for one run."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 import aiohttp
@@ -13,6 +15,8 @@ from tipstaff.config.errors import StoreError
 from tipstaff.ledger.reading import Filter, entries
 from tipstaff.ledger.store import Store
 from tipstaff.spend.budgets import Payer
+
+log = logging.getLogger("tipstaff")
 
 T = TypeVar("T")
 
@@ -31,6 +35,8 @@ class Link:
         self._source: tuple[Store, Payer] | None = None
         self._reporting = asyncio.Lock()
         self._reported = 0
+        """Our sequence number of the last record that the server is known to have."""
+        self._count = 0
         self._asks: dict[int, int] = {}
         """The server's sequence number for each `ask`, by ours."""
 
@@ -51,18 +57,20 @@ class Link:
                 task.cancel()
             # The store closes with the run, so this is the last chance to read it.
             await store.write(payer.org, lambda book: None)
-            with suppress(StoreError):
+            try:
                 await self.report()
+            except StoreError as error:
+                log.warning("this run's last records are only in `tipstaff log` here, since it %s", error)
 
     async def report(self) -> None:
         """Returns once the server's ledger has all of the run's records so far."""
         async with self._reporting:
             while batch := await asyncio.to_thread(self._unreported):
                 reports = [Reported(self._fields(entry), entry.get("detail")) for entry in batch]
-                filed = await self._post("/run/records", self._token, {"reports": reports}, Filed)
+                filed = await self._post("/run/records", self._token, {"after": self._count, "reports": reports}, Filed)
                 numbered = zip(batch, filed.seqs, strict=True)
                 self._asks |= {entry["seq"]: seq for entry, seq in numbered if entry.get("verdict") == "ask"}
-                self._reported = batch[-1]["seq"]
+                self._reported, self._count = batch[-1]["seq"], self._count + len(batch)
 
     async def end(self, exit_status: int | None) -> Bill:
         return await self._post("/run/end", self._token, {"exit_status": exit_status}, Bill)
@@ -79,7 +87,7 @@ class Link:
         store, payer = self._source
         with store.database.reading() as sql:
             waiting = entries(sql, Filter(payer.org, payer.run, REPORTABLE_KINDS), {payer.org: self._reported})
-            return list(waiting)[:MAX_REPORTED]
+            return list(islice(waiting, MAX_REPORTED))
 
     def _fields(self, entry: dict[str, Any]) -> dict[str, Any]:
         fields = {name: value for name, value in entry.items() if name not in _NOT_FIELDS}

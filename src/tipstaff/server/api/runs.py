@@ -9,9 +9,10 @@ from msgspec import Meta
 from tipstaff.access.capabilities import Action
 from tipstaff.accounts.budgets import budgets_over
 from tipstaff.accounts.guard import Turn, use_case
-from tipstaff.accounts.remote_runs import MAX_REPORTED, REMOTE, Bill, Filed, Opened, Reported, file_reports
+from tipstaff.accounts.remote_runs import MAX_REPORTED, Bill, Filed, Opened, Reported, file_reports
 from tipstaff.accounts.runs import close_run, open_run
 from tipstaff.accounts.shapes import Request
+from tipstaff.accounts.tokens import REMOTE
 from tipstaff.config.models import Usd
 from tipstaff.governor.receipt import receipt_of
 from tipstaff.ledger.labels import label
@@ -29,6 +30,8 @@ class NewRun(Request, kw_only=True):
 
 class Reports(Request, kw_only=True):
     reports: Annotated[list[Reported], Meta(max_length=MAX_REPORTED)] = []
+    after: Annotated[int, Meta(ge=0)] = 0
+    """How many of the run's reports came before these. A request that is sent again files nothing twice."""
 
 
 class Ending(Request, kw_only=True):
@@ -50,13 +53,13 @@ async def start(context: Context, new: NewRun) -> Opened:
     return Opened(payer.run or "", caller.org, token, profile.name, settings.policy, settings.delegation, budgets)
 
 
-@use_case(Action("runs.report", "call_models", proofs=("run",)))
+@use_case(Action("runs.report", "call_models", proofs=("remote_run",)))
 def report(turn: Turn, new: Reports) -> Filed:
     """Record the calling run's tool decisions, checks and activity."""
-    return file_reports(turn.caller.run or "", new.reports, turn.book)
+    return file_reports(turn.caller.run or "", new.after, new.reports, turn.book)
 
 
-@afterwards(Action("runs.end", "call_models", proofs=("run",)))
+@afterwards(Action("runs.end", "call_models", proofs=("remote_run",)))
 async def end(context: Context, ending: Ending) -> Bill:
     """End the calling run, and get its bill."""
     store, org, run = context.services.store, context.caller.org, context.caller.run or ""
