@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tipstaff.access.limits import Limits
-from tipstaff.accounts.names import check_name, check_org_name
+from tipstaff.accounts.names import check_name, check_org_name, check_org_spelling
 from tipstaff.accounts.standing import Standing, stored_models
 from tipstaff.accounts.tokens import KEY_PREFIX, new_id, new_token, token_hash
 from tipstaff.config.errors import InputError
@@ -57,7 +57,12 @@ def create_key(
 ) -> tuple[Key, str]:
     """Returns the key and its secret, which is not stored. A new organisation begins with its first record."""
     check_org_name(org)
-    return store.write_now(org, lambda book: issue_key(book, name, terms or KeyTerms(), budget, period))
+
+    def create(book: Book) -> tuple[Key, str]:
+        check_org_spelling(book)
+        return issue_key(book, name, terms or KeyTerms(), budget, period)
+
+    return store.write_now(org, create)
 
 
 def issue_key(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tipstaff.accounts.names import check_org_name
+from tipstaff.accounts.names import check_org_name, check_org_spelling
 from tipstaff.accounts.standing import Standing
 from tipstaff.config.errors import InputError
 from tipstaff.ledger.book import Book
@@ -25,9 +25,8 @@ class Org(NamedTuple):
 
 def found_org(book: Book) -> None:
     check_org_name(book.org)
-    for (name,) in list(book.sql.execute("SELECT org FROM orgs")):
-        if name.casefold() == book.org.casefold():
-            raise InputError(f"the organisation `{name}` already exists")
+    if check_org_spelling(book):
+        raise InputError(f"the organisation `{book.org}` already exists")
     book.append(OrgChanged("created"))
 
 

@@ -49,13 +49,13 @@ def close_run(run: str, record: RunEnded, book: Book) -> None:
         book.append(record, run)
 
 
-def find_run(store: Store, run: str) -> RunRow:
+def find_run(store: Store, run: str, org: str | None = None) -> RunRow:
     """By its id, or `last` for the one that started most recently."""
-    select = f"SELECT {', '.join(RunRow._fields)} FROM runs"
-    if run == "last":
-        rows = store.read(f"{select} ORDER BY started DESC LIMIT 1")
-    else:
-        rows = store.read(f"{select} WHERE id = ?", (label(run),))
-    if not rows:
-        raise InputError(f"there is no run `{label(run)}`; see `tipstaff log --kind run.started`")
+    wanted = {"id": None if run == "last" else label(run), "org": org}
+    given = {column: value for column, value in wanted.items() if value is not None}
+    conditions = " AND ".join(f"{column} = ?" for column in given) or "1 = 1"
+    statement = f"SELECT {', '.join(RunRow._fields)} FROM runs WHERE {conditions} ORDER BY started DESC LIMIT 1"
+    if not (rows := store.read(statement, [*given.values()])):
+        where = f" in {org}" if org else ""
+        raise InputError(f"there is no run `{label(run)}`{where}; see `tipstaff log --kind run.started`")
     return RunRow._make(rows[0])

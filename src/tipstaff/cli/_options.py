@@ -9,9 +9,7 @@ from pathlib import Path
 
 import click
 
-from tipstaff.accounts.budgets import known_org
 from tipstaff.accounts.recovery import recover
-from tipstaff.accounts.runs import find_run
 from tipstaff.config.errors import StoreError
 from tipstaff.config.load import load_config
 from tipstaff.ledger.store import Store
@@ -57,8 +55,10 @@ def chosen_run(store: Store, org: str | None, run: str | None) -> tuple[str | No
     """The organisation and the run to search. A run has only one, so the others need no search."""
     if not run:
         return org, None
-    found = find_run(store, run)
-    return org or found.org, found.id
+    from tipstaff.accounts.runs import find_run
+
+    found = find_run(store, run, org)
+    return found.org, found.id
 
 
 @contextmanager
@@ -70,5 +70,7 @@ def opened_store(config_file: Path | None, org: str | None = None) -> Iterator[S
         except StoreError as error:  # It can still be read, as when the disk is full.
             click.echo(f"tipstaff: calls lost in a crash are not yet charged: {error}", err=True)
         if org is not None:
+            from tipstaff.accounts.budgets import known_org
+
             known_org(store, org)
         yield store

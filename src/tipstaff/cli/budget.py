@@ -80,7 +80,7 @@ def _scope(store: Store, org: str | None, key: str | None, run: str | None) -> t
         found = find_key(store, key, org)
         return found.org, f"key:{found.id}"
     if run and not key:
-        row = find_run(store, run)
+        row = find_run(store, run, org)
         if row.ended:
             raise InputError(f"run {row.id} has ended; start the next one with a higher --budget")
         return row.org, f"run:{row.id}"
