@@ -1,6 +1,5 @@
 """Options and printing that the commands share."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -58,5 +57,7 @@ def _print_folded(headers: Sequence[str], cells: list[list[str]], room: int) -> 
 
 def log_to_stderr() -> None:
     """For commands that run for a while, and have warnings to give on the way."""
+    import logging
+
     logging.basicConfig(format="tipstaff: %(message)s")
     logging.getLogger("tipstaff").setLevel(logging.INFO)

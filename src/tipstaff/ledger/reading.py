@@ -37,7 +37,13 @@ def heads(sql: Sql, org: str | None = None) -> list[Head]:
 def entries(sql: Sql, wanted: Filter, after: Mapping[str, int] | None = None) -> Iterator[dict[str, Any]]:
     """Each organisation's records in sequence, merged by time, with money in dollars."""
     backwards = wanted.last is not None
-    chains = [_chain(sql, head, wanted, (after or {}).get(head.org, 0)) for head in heads(sql, wanted.org)]
+    seen = after or {}
+    grown = [head for head in heads(sql, wanted.org) if head.seq > seen.get(head.org, 0)]
+    if grown and (wanted.since or wanted.until):
+        stretches = stretches_between(sql, grown, *_period(wanted))
+    else:
+        stretches = {head.org: [(1, head.seq)] for head in grown}
+    chains = [_chain(sql, org, each, wanted, seen.get(org, 0)) for org, each in stretches.items()]
     rows = heapq.merge(*chains, reverse=backwards)
     return map(_entry, list(islice(rows, wanted.last))[::-1] if backwards else rows)
 
@@ -46,17 +52,12 @@ def iso_time(microseconds: int) -> str:
     return (_EPOCH + timedelta(microseconds=microseconds)).isoformat(timespec="microseconds") + "Z"
 
 
-def _chain(sql: Sql, head: Head, wanted: Filter, after: int) -> Iterator[Any]:
+def _chain(sql: Sql, org: str, stretches: list[tuple[int, int]], wanted: Filter, after: int) -> Iterator[Any]:
     """One organisation's rows, the latest first if only the last few are wanted."""
     backwards = wanted.last is not None
-    since = _microseconds(wanted.since) if wanted.since else -_FAR
-    until = _microseconds(wanted.until) if wanted.until else _FAR
-    if head.seq <= after:
-        return
-    stretches = stretches_between(sql, head, since, until) if wanted.since or wanted.until else [(1, head.seq)]
     for first, last in stretches[:: -1 if backwards else 1]:
         if last > after:
-            bounds = (head.org, max(first, after + 1), last, since, until)
+            bounds = (org, max(first, after + 1), last, *_period(wanted))
             parts = [sql.execute(statement, (*bounds, *values)) for statement, values in _queries(wanted)]
             yield from heapq.merge(*parts, key=itemgetter(2), reverse=backwards)
 
@@ -77,6 +78,10 @@ def _queries(wanted: Filter) -> Iterator[tuple[str, tuple[Any, ...]]]:
         yield from (query(" AND kind = ?", kind) for kind in dict.fromkeys(wanted.kinds))
     else:
         yield query("")
+
+
+def _period(wanted: Filter) -> tuple[int, int]:
+    return _microseconds(wanted.since) if wanted.since else -_FAR, _microseconds(wanted.until) if wanted.until else _FAR
 
 
 def _microseconds(moment: datetime) -> int:

@@ -4,6 +4,9 @@ A chain is cut into spans of equal length. Once a span is full, its earliest and
 rise along a chain, since clocks jump and machines disagree.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from tipstaff.ledger.chain import Break, Head
 from tipstaff.ledger.database import Sql
 
@@ -18,14 +21,20 @@ def close_spans(sql: Sql, org: str, old_head: int, new_head: int) -> None:
         sql.executemany(_CLOSE, [(last, org, last - LENGTH + 1, last)])
 
 
-def stretches_between(sql: Sql, head: Head, since: int, until: int) -> list[tuple[int, int]]:
-    """The first and last numbers of each stretch of the chain that can hold such times, in order."""
-    statement = "SELECT last FROM spans WHERE org = ? AND (latest < ? OR earliest >= ?) ORDER BY last"
-    stretches, first = [], 1
-    for (last,) in sql.execute(statement, (head.org, since, until)):
-        stretches.append((first, last - LENGTH))
-        first = last + 1
-    return [(first, last) for first, last in (*stretches, (first, head.seq)) if first <= last]
+def stretches_between(sql: Sql, heads: Sequence[Head], since: int, until: int) -> dict[str, list[tuple[int, int]]]:
+    """For each chain, the first and last numbers of each stretch that can hold such times, in order."""
+    only = [heads[0].org] if len(heads) == 1 else []
+    ruled_out = f"(latest < ? OR earliest >= ?){' AND org = ?' * len(only)}"
+    stretches: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    firsts: dict[str, int] = defaultdict(lambda: 1)
+    for org, last in sql.execute(f"SELECT org, last FROM spans WHERE {ruled_out} ORDER BY 1, 2", (since, until, *only)):
+        if firsts[org] <= last - LENGTH:
+            stretches[org].append((firsts[org], last - LENGTH))
+        firsts[org] = last + 1
+    for org, seq, _ in heads:
+        if firsts[org] <= seq:
+            stretches[org].append((firsts[org], seq))
+    return {head.org: stretches[head.org] for head in heads}
 
 
 def first_hidden(sql: Sql, org: str) -> Break | None:
