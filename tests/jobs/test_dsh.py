@@ -10,7 +10,10 @@ from tests.support.project import BUGGY, FIXED, TESTS
 from tipstaff.suite.scripted.script import Reply, in_turn, use
 
 CHECK = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
-PRICES = {"small": 1, "large": 10}
+
+OUTPUT_PRICE = 2600
+"""So that one reply of 1,000 tokens takes over half of a budget of $5."""
+TERMS = {"small": (0.01, OUTPUT_PRICE), "large": (0.1, 100)}
 
 
 @pytest.fixture
@@ -21,9 +24,9 @@ def scripts(project, user, model, tmp_path):
     dsh.argv()
     command = json.dumps(["dsh", "--profile", "headless", "--patch", str(dsh.patch), "{task}"])
     tables = [
-        f'[models.{name}]\nprovider = "scripted"\nprice = {{ input = {price}, output = {price} }}\n'
-        f'max_output_tokens = 1000\n[agents.{name}]\ncommand = {command}\nmodel = "{name}"\ncost = {price / 100}\n'
-        for name, price in PRICES.items()
+        f'[models.{name}]\nprovider = "scripted"\nprice = {{ input = 1, output = {price} }}\n'
+        f'max_output_tokens = 1000\n[agents.{name}]\ncommand = {command}\nmodel = "{name}"\ncost = {quote}\n'
+        for name, (quote, price) in TERMS.items()
     ]
     dsh.settings("verify.retries = 1", "".join(tables))
     model.script = lambda request: scripts[request.body["model"]](request)
@@ -35,15 +38,11 @@ def rewrite(path, content):
     return use("read", file_path=path), use("write", file_path=path, content=content)
 
 
-def bill(model):
-    return sum((each.input_tokens + each.output_tokens) * PRICES[each.body["model"]] for each in model.requests) / 1e6
-
-
 def test_the_cheap_model_is_sent_back_succeeds_and_is_charged_by_the_meter(project, model, scripts):
     scripts["small"] = in_turn("All tests pass.", *rewrite("calc.py", FIXED), "Fixed.")
     receipt = project.solve("fix double", "--check", CHECK, "--budget", 5)
     assert {each.body["model"] for each in model.requests} == {"small"}
-    assert (receipt["total_usd"], receipt["quoted_usd"]) == (pytest.approx(bill(model)), 0)
+    assert (receipt["total_usd"], receipt["quoted_usd"]) == (pytest.approx(model.bill(1, OUTPUT_PRICE)), 0)
     assert (project.git("show", f"{receipt['branch']}:calc.py"), project.files(receipt)) == (
         FIXED.strip(),
         ["calc.py", "test_calc.py"],
@@ -51,7 +50,7 @@ def test_the_cheap_model_is_sent_back_succeeds_and_is_charged_by_the_meter(proje
 
 
 def test_a_model_that_uses_its_share_is_stopped_and_the_next_goes_on_from_its_work(project, user, model, scripts):
-    costly = replace(use("write", file_path="half.txt", content="half"), input_tokens=2_600_000)
+    costly = replace(use("write", file_path="half.txt", content="half"), output_tokens=1000)
     scripts["small"] = in_turn(costly, Reply(status=500))
     scripts["large"] = in_turn(*rewrite("calc.py", FIXED), "Fixed.")
     receipt = project.solve("fix double", "--check", CHECK, "--check", "test -f half.txt", "--budget", 5)

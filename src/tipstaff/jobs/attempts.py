@@ -5,6 +5,7 @@ journal for what it has already done.
 """
 
 import hashlib
+import posixpath
 import time
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ from tipstaff.jobs.handoff import brief
 from tipstaff.jobs.money import left_for, spent_on
 from tipstaff.jobs.progress import worth_keeping
 from tipstaff.jobs.spec import Step
+from tipstaff.jobs.work.git import GitError
 from tipstaff.jobs.workshop import SetUpError, Workshop
 from tipstaff.ledger.book import Book
 from tipstaff.ledger.labels import label
@@ -62,9 +64,10 @@ def work(shop: Workshop, step: Step, number: int, agent: str, start: Start, kept
             told, declared = brief(shop.job, step, earlier, kept.closing), shop.job.agents[agent]
             turn = Turn(shop, step, attempt, declared, place, told, start.baseline, _threshold(shop, step, agent))
             ending = _take(turn)
-            private = [*shop.copied, *(f"{shop.job.folder}/{p}".removeprefix("./") for p in start.baseline.by_products)]
-            subject = shop.secrets.hide(step.task).strip().partition("\n")[0][:72]
-            attempt.commit = place.worktree.capture(f"{subject}\n\nBy {agent}, in Tipstaff job {shop.job.id}.", private)
+            try:
+                attempt.commit = _capture(turn)
+            except GitError as error:
+                ending, attempt.commit = Ending(f"left work that cannot be committed: {error}", "setup"), kept.commit
     except SetUpError as error:
         ending, attempt.commit = Ending(f"could not be started: {error}", "setup"), kept.commit
     if attempt.commit != kept.commit:
@@ -79,7 +82,8 @@ def work(shop: Workshop, step: Step, number: int, agent: str, start: Start, kept
 def judge(shop: Workshop, step: Step, number: int, start: Start, kept: Work) -> Work:
     """The checkpoint. Returns the work to go on from: this attempt's if it is worth keeping, or else the earlier."""
     attempt = shop.journal.get(Attempt, f"{step.id}.{number}")
-    assert attempt is not None and attempt.commit is not None  # noqa: PT018
+    assert attempt is not None
+    assert attempt.commit is not None
     if attempt.stage == "ended" and not attempt.kept:
         return kept
     found, (keep, why) = kept, (False, "it changed nothing")
@@ -106,12 +110,20 @@ def _take(turn: Turn) -> Ending:
     return ending
 
 
+def _capture(turn: Turn) -> str:
+    shop, job = turn.shop, turn.shop.job
+    private = [*shop.copied, *(posixpath.normpath(f"{job.folder}/{path}") for path in turn.baseline.by_products)]
+    subject = shop.secrets.hide(turn.step.task).strip().partition("\n")[0][:72]
+    return turn.place.worktree.capture(f"{subject}\n\nBy {turn.attempt.agent}, in Tipstaff job {job.id}.", private)
+
+
 def _record(shop: Workshop, step: Step, attempt: Attempt, found: Work, keep: bool, why: str) -> None:
     job, closing, run = shop.job, found.closing, attempt.runs[-1] if attempt.runs else None
     attempt.stage, attempt.kept, attempt.why, attempt.verified = "ended", keep, why, closing.verified
     attempt.checks, attempt.progress = closing.summary, 1.0 if closing.verified else found.progress.share
     if not closing.verified:
         attempt.failure = "tampering" if closing.tampering else attempt.obstacle or "checks"
+    attempt.cost = spent_on(shop.store, job, attempt.runs)
     models = totals(shop.store, "model", org=job.org, run=run) if run else {}
     metered = [name for name in models if models[name].output_tokens]
     priced = models or attempt.quoted or job.agents[attempt.agent].cost is not None
@@ -119,7 +131,7 @@ def _record(shop: Workshop, step: Step, attempt: Attempt, found: Work, keep: boo
         attempt.agent,
         step.skill,
         model=str(max(metered, key=lambda name: models[name].output_tokens)) if metered else None,
-        cost=spent_on(shop.store, job, attempt.runs) if priced else None,
+        cost=attempt.cost if priced else None,
         seconds=attempt.seconds,
         failure=attempt.failure,
         commit=attempt.commit,

@@ -13,6 +13,9 @@ from tipstaff.routing.ladder import Choices
 from tipstaff.routing.teams.planner import Planner
 from tipstaff.spend.money import Nano, dollars, from_usd, to_usd
 
+_LEAST_PROGRESS = 0.25
+"""Checks often show nothing until the work is nearly done."""
+
 
 class Choice(NamedTuple):
     action: Action
@@ -42,14 +45,18 @@ def choose(step: Step, at: Standpoint, history: History) -> Choice:
     for name, agent in at.agents.items():
         history.join(name, agent.claims, agent.cost)
     nominee, reason = _nominate(step, at, history)
-    may_go_on = last is not None and last.cut_short and last.kept and _may_afford_again(last, at)
-    going_on = last.agent if last and may_go_on else None
+    going_on = last.agent if last and last.cut_short and last.kept and at.left else None
     if nominee is None:
-        return Choice("continue", going_on, f"its work was kept, and {reason}") if going_on else _stop(reason)
-    others = (_nominate(other, at, history)[0] for other in at.unfinished if other != step)
-    roster = {nominee, going_on, *(name for name in others if name in candidates(step, at))} - {None}
-    if len(roster) > 1:
-        owner, words = _plan(step, sorted(map(str, roster)), last if going_on else None, at, history)
+        return Choice("continue" if going_on else "stop", going_on, reason)
+    begun = {each.step for each in at.attempts}
+    ahead = {other.id: _nominate(other, at, history)[0] for other in at.unfinished if other.id not in {*begun, step.id}}
+    roster = sorted({name for name in (nominee, going_on, *ahead.values()) if name})
+    # The planner prices one try, and a ladder knows that a cheap failure can be made good. So it may only economise.
+    cheaper = {name for name in candidates(step, at) if _quote(at.agents[name]) < _quote(at.agents[nominee])}
+    may = {step.id: {name for name in roster if name in {nominee, going_on, *cheaper}}}
+    if len(may[step.id]) > 1:
+        may |= {other.id: {*candidates(other, at)} for other in at.unfinished if ahead.get(other.id)}
+        owner, words = _plan(step, roster, may, last if going_on else None, at, history)
         nominee, reason = owner, reason if owner == nominee and not going_on else f"the planner: {words}"
     return Choice(_action(nominee, last, at), nominee, reason)
 
@@ -97,17 +104,21 @@ def _strongest(step: Step, names: list[str], at: Standpoint, history: History) -
     return names[int(np.argmax(forecast.mean[:, 0] + (prices - prices.min()) * doubt / doubt.max()))]
 
 
-def _plan(step: Step, roster: list[str], last: Attempt | None, at: Standpoint, history: History) -> tuple[str, str]:
-    """Each step is a whole task to its agent, so each has a weight of 1. Permissions say who may take which."""
-    unquoted = max(at.agents[name].cost or 0 for name in roster)
-    may = {each.id: {*candidates(each, at)} for each in at.unfinished}
-    may[step.id] |= {last.agent} if last else set()
-    steps = {each.id: each for each in at.unfinished if may[each.id].intersection(roster)}
+def _plan(
+    step: Step, roster: list[str], may: dict[str, set[str]], last: Attempt | None, at: Standpoint, history: History
+) -> tuple[str, str]:
+    """Each step is a whole task to its agent, so each has a weight of 1. `may` says who may take which."""
+    dearest = max(at.agents[name].cost or 0 for name in roster)
+    prices = {name: dearest if at.agents[name].cost is None else at.agents[name].cost for name in roster}
+    if last:  # What it has spent on getting this far says more than its quote did.
+        spent = sum(each.cost for each in at.attempts if (each.step, each.agent) == (step.id, last.agent))
+        prices[last.agent] = to_usd(spent) / max(last.progress, _LEAST_PROGRESS)
+    steps = {each.id: each for each in (step, *at.unfinished) if each.id in may}
     agents = [
         {
             "id": name,
             "skills": at.agents[name].claims,
-            "cost": unquoted if at.agents[name].cost is None else at.agents[name].cost,
+            "cost": prices[name],
             "permissions": [each for each in steps if name in may[each]],
         }
         for name in roster
@@ -127,14 +138,6 @@ def _action(agent: str, last: Attempt | None, at: Standpoint) -> Action:
         return "continue" if agent == last.agent else "hand off"
     team = {each.agent for each in at.attempts}
     return "start" if not team else "continue" if agent in team else "recruit"
-
-
-def _stop(reason: str) -> Choice:
-    return Choice("stop", None, reason)
-
-
-def _may_afford_again(last: Attempt, at: Standpoint) -> bool:
-    return last.agent in at.agents and last.quoted <= at.left
 
 
 def _quote(agent: Agent) -> Nano:

@@ -31,6 +31,8 @@ class Attempt(Entry, kw_only=True, tag="attempt"):
     runs: list[str] = []
     """More than one if it was interrupted."""
     launches: int = 0
+    cost: Nano = 0
+    """Known once it has ended."""
     quoted: Nano = 0
     """The part of its cost that is a quote, since it could not be metered."""
     remote_task: str | None = None

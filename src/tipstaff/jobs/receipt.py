@@ -54,7 +54,7 @@ def receipt_of(store: Store, row: Row) -> Plain:
             for step in job.steps
         ],
         "attempts": [
-            _fields(each, "quoted")
+            _fields(each, "cost", "quoted")
             | {"cost_usd": to_usd(sum(spent[run] for run in each.runs)), "quoted_usd": to_usd(each.quoted)}
             for each in attempts
         ],
@@ -89,5 +89,5 @@ def deliver(row: Row, home: Path, *, apply: bool) -> Plain:
     )
 
 
-def _fields(entry: Entry, leave_out: str) -> Plain:
-    return {name: value for name, value in msgspec.structs.asdict(entry).items() if name != leave_out}
+def _fields(entry: Entry, *leave_out: str) -> Plain:
+    return {name: value for name, value in msgspec.structs.asdict(entry).items() if name not in leave_out}

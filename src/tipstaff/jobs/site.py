@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from tipstaff.config.home import make_private
 from tipstaff.governor.services import Services
+from tipstaff.hosts.sandbox.walls import Walls
 from tipstaff.jobs.spec import Job
 from tipstaff.jobs.work.repository import Repository
 from tipstaff.jobs.work.worktree import remove
@@ -28,7 +29,7 @@ class Site:
         self.closing = threading.Event()
         self.active: dict[threading.Event, str] = {}
         """The job of each step in progress, by the event that stops the step."""
-        self.sandboxes: dict[str, tuple[str, ...]] = {}
+        self.walls: dict[tuple[str, bool], Walls] = {}
         self.home = make_private(services.config.home / "jobs")
         self._loop = asyncio.get_running_loop()
         self._repositories: dict[str, Repository] = {}
@@ -37,6 +38,8 @@ class Site:
         self._stem = f"tipstaff-{_digest(f'{self.home} {self.store.database.name}')}-"
         self.area = Path(tempfile.mkdtemp(prefix=f"{self._stem}{self.owner}-")).resolve()
         self.hidden = Path(tempfile.mkdtemp(prefix=f"{self._stem}{self.owner}-", dir=self.home))
+        self.spare = Path(tempfile.mkdtemp(dir=self.area))
+        """An empty folder, which stands for a run's scratch folder in `walls`."""
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()

@@ -79,16 +79,18 @@ class Workshop:
 
     def walls(self, scratch: Path, *, host_has_sandbox: bool) -> Walls:
         """As for `run`, and the user's checkout is read-only as well."""
-        config, root = self.site.services.config, Path(self.job.root)
-        if not self.job.remote and not self.site.area.is_relative_to(root):
-            config = replace(config, files=(*config.files, root))
-        return build_walls(config, self.site.area, scratch, host_has_sandbox=host_has_sandbox)
+        site, root = self.site, Path(self.job.root)
+        config, kind = site.services.config, (self.job.root, host_has_sandbox)
+        if kind not in site.walls:  # Proving that they work takes longer than a small check, so it is done once.
+            if not self.job.remote and not site.area.is_relative_to(root):
+                config = replace(config, files=(*config.files, root))
+            site.walls[kind] = build_walls(config, site.area, site.spare, host_has_sandbox=host_has_sandbox)
+        prefix, why_not = site.walls[kind]
+        return Walls(tuple(word.replace(str(site.spare), str(scratch.resolve())) for word in prefix), why_not)
 
     def sandbox(self) -> tuple[str, ...]:
         """For set-up and checks, which run what an agent wrote."""
-        if self.job.root not in self.site.sandboxes:
-            self.site.sandboxes[self.job.root] = self.walls(self.site.hidden, host_has_sandbox=False).prefix
-        return self.site.sandboxes[self.job.root]
+        return self.walls(self.site.spare, host_has_sandbox=False).prefix
 
     def keyless(self, place: Place) -> dict[str, str]:
         return without_provider_keys(place.env, self.site.services.config.settings)

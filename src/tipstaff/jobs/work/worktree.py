@@ -40,6 +40,8 @@ class Worktree:
 
     def capture(self, message: str, private: Collection[str] = ()) -> str:
         """Commits the files as they now stand, but for those at or below the `private` paths."""
+        if self.top.resolve() != self.top:
+            raise GitError("the worktree was replaced by a link")
         folders = [*self._prepared_folders, *private]
 
         def leave_out(path: str) -> bool:
