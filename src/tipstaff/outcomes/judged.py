@@ -22,7 +22,7 @@ def results_of(panel: Panel, table: Table) -> list[Result]:
     for index, (task, judge, agent, skill) in enumerate(rows):
         if judge.casefold() == agent.casefold():
             raise table.error(index, "an agent cannot judge its own work; remove the row")
-        if subjects.setdefault(task, (agent, skill)) != (agent, skill):
+        if [*map(str.casefold, subjects.setdefault(task, (agent, skill)))] != [agent.casefold(), skill.casefold()]:
             raise table.error(index, "its task has another agent or domain above; give each attempt its own id")
     results = []
     for task, chances in panel.items.items():

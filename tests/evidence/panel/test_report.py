@@ -124,3 +124,33 @@ def test_drift_is_shown_for_the_reviewer_who_changed():
     panel = report_on(number_ratings(tasks, names, list(map(str, labels)), [int(task[1:]) for task in tasks]))
     assert [name for name, each in panel.reviewers.items() if each.drift.significant] == ["tiring"]
     assert panel.reviewers["tiring"].drift.severity > 0.5
+
+
+def evenly_mistaken(shares, reviewers, each, tasks=600):
+    dice, labels = random.Random(0), range(len(shares))
+    truth = dict(enumerate(dice.choices(labels, shares, k=tasks)))
+    skills = {name: dice.uniform(0.55, 0.9) for name in range(reviewers)}
+    rows = [
+        (task, name, right if dice.random() < skills[name] else (right + dice.choice(labels[1:])) % len(shares))
+        for task, right in truth.items()
+        for name in dice.sample(range(reviewers), each)
+    ]
+    return rows, {str(task): str(right) for task, right in truth.items()}
+
+
+def test_a_rare_label_is_not_taken_for_a_common_one():
+    rows, truth = evenly_mistaken([15, 4, 1], 20, 3)
+    assert score(fuse(rows).items, truth).brier < 0.2
+
+
+def test_many_labels_leave_the_result_calibrated():
+    rows, truth = evenly_mistaken([1] * 40, 30, 3)
+    assert score(fuse(rows).items, truth).ece < 0.08
+
+
+@pytest.mark.parametrize(("honest", "liars", "known"), [(6, 4, 0), (4, 6, 3)])
+def test_steady_liars_do_not_turn_the_result_over(honest, liars, known):
+    rows, truth = judged({f"h{n}": 0.75 for n in range(honest)} | {f"l{n}": 0.05 for n in range(liars)})
+    panel = fuse(rows, dict(list(truth.items())[:known]))
+    assert score(panel.items, truth).accuracy > 0.95
+    assert any("read in reverse: l0, l1" in warning for warning in panel.warnings)

@@ -11,6 +11,7 @@ from tipstaff.evidence.panel.reviewers import Reviewer
 
 _MIN_SHARED = 5
 _RARE_AMONG = 200
+_OPPOSED = 0.35
 
 
 def panels_of(ratings: Ratings) -> list[list[str]]:
@@ -40,6 +41,12 @@ def cautions(fitted: Fitted, reviewers: dict[str, Reviewer], panels: list[list[s
         names, size = [ratings.reviewers[place] for place in echo.reviewers], len(echo.reviewers)
         worth = size / (1 + (size - 1) * echo.dependence)
         yield f"{_some(names)} share their mistakes, so the {size} count as {worth:.1f}."
+    rightness = np.einsum("ttr->r", fitted.confusion.tables) / 2
+    if len(ratings.labels) == 2 and (opposed := [ratings.reviewers[n] for n in np.flatnonzero(rightness < _OPPOSED)]):
+        yield (
+            f"These mostly oppose the rest, so their answers are read in reverse: {_some(opposed)}. "
+            "Only known truths can show which side is right."
+        )
     if drifting := [name for name, each in reviewers.items() if each.drift and each.drift.significant]:
         yield f"These rate differently now than at first: {_some(drifting)}."
     uses = np.bincount(ratings.label, minlength=len(ratings.labels))

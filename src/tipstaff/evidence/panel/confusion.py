@@ -13,13 +13,12 @@ import numpy as np
 
 from tipstaff.evidence.logits import Floats
 from tipstaff.evidence.panel.ratings import Ratings
+from tipstaff.evidence.panel.traits import Traits, softmax
 
 _OWN_TABLE_RATINGS = 30.0
 """With this many ratings of one truth, a reviewer's own counts weigh as much as what was predicted of them."""
-_SHARPNESS_VARIANCE, _LEANING_VARIANCE = 0.16, 0.5
-_POOL_RATINGS = 30.0
-"""No reviewer has more say than this in the pool's table."""
-_PRIOR_RIGHT, _PRIOR_ANY = 2.0, 1.0
+_CLEAR_ERRORS = 3.0
+_TRUTH_VOICES = 2.0
 _ROUNDS, _SETTLED = 40, 3e-4
 
 
@@ -35,11 +34,6 @@ class Confusion(NamedTuple):
     """Each task's number of independent votes."""
 
 
-def softmax(logits: Floats, axis: int = 0) -> Floats:
-    odds = np.exp(logits - logits.max(axis, keepdims=True))
-    return np.asarray(odds / odds.sum(axis, keepdims=True))
-
-
 def pinned(belief: Floats, ratings: Ratings) -> Floats:
     """Known truths are certain."""
     known = np.flatnonzero(ratings.truth >= 0)
@@ -48,14 +42,36 @@ def pinned(belief: Floats, ratings: Ratings) -> Floats:
 
 
 def learn(ratings: Ratings, independence: Floats) -> Confusion:
-    labels, tasks, reviewers = len(ratings.labels), len(ratings.tasks), len(ratings.reviewers)
+    labels, tasks = len(ratings.labels), len(ratings.tasks)
     weight = ratings.share * independence
     votes = np.bincount(ratings.task, weight).astype(float)
     shares = np.bincount(ratings.label * tasks + ratings.task, weight, labels * tasks).reshape(labels, tasks) / votes
-    belief, rounds = pinned(shares, ratings), _Rounds(ratings, weight, votes)
-    traits = _Traits(
-        labels, np.bincount(ratings.reviewer, independence) / np.bincount(ratings.reviewer, None, reviewers)
-    )
+    rounds = _Rounds(ratings, weight, votes)
+    voice = np.bincount(ratings.reviewer, independence) / np.bincount(ratings.reviewer)
+    found = _settle(ratings, rounds, voice, votes, shares)
+    if labels == 2 and _is_upside_down(ratings, rounds.count(found.belief), voice, found.evidence):
+        return _settle(ratings, rounds, voice, votes, softmax(found.evidence + found.prior)[::-1].copy())
+    return found
+
+
+def _is_upside_down(ratings: Ratings, counts: Floats, voice: Floats, evidence: Floats) -> bool:
+    """Two labels fit as well when swapped, and a few who always lie can outvote many who are often right.
+
+    So the side with more reviewers and known truths wins, counting both the clear reviewers and all of them.
+    """
+    totals = counts.sum(1) + 1e-9
+    lead = counts[0, 0] / totals[0] - counts[1, 0] / totals[1]
+    errors = 2 * lead / np.sqrt((1 / totals).sum(0))
+    clear = voice * np.sign(errors) * (np.abs(errors) > _CLEAR_ERRORS)
+    known = np.flatnonzero(ratings.truth >= 0)
+    truth = ratings.truth[known]
+    truths = _TRUTH_VOICES * np.sign(evidence[truth, known] - evidence[1 - truth, known]).sum()
+    return bool((clear < 0).any() and max(clear.sum(), voice @ np.tanh(errors)) + truths < 0)
+
+
+def _settle(ratings: Ratings, rounds: "_Rounds", voice: Floats, votes: Floats, start: Floats) -> Confusion:
+    labels, tasks = start.shape
+    belief, traits = pinned(start, ratings), Traits(labels, voice)
     for _ in range(_ROUNDS):
         counts = rounds.count(belief)
         smoothed = counts + _OWN_TABLE_RATINGS * traits.predict(counts)
@@ -95,40 +111,3 @@ class _Rounds:
             chance *= self._weight
             evidence[truth] = np.add.reduceat(chance, self._starts)
         return evidence
-
-
-class _Traits:
-    """Each reviewer's sharpness and leanings, moved by a damped Newton step a round."""
-
-    def __init__(self, labels: int, voice: Floats) -> None:
-        self._voice = voice
-        self._sharpness, self._leaning = np.zeros(len(voice)), np.zeros((labels, len(voice)))
-        self.pool = np.eye(labels)
-
-    def predict(self, counts: Floats) -> Floats:
-        labels, totals = len(counts), counts.sum(1, keepdims=True)
-        pool = counts @ (self._voice / (1 + totals.sum((0, 1)) / _POOL_RATINGS))
-        pool += _PRIOR_ANY / labels + _PRIOR_RIGHT * np.eye(labels)
-        self.pool = pool / pool.sum(1, keepdims=True)
-        base, closeness = np.log(self.pool)[:, :, None], _closeness(self.pool)[:, :, None]
-
-        def predicted() -> Floats:
-            return softmax(base + self._sharpness * closeness + self._leaning, 1)
-
-        chances, precision = predicted(), 1 / (_SHARPNESS_VARIANCE * labels**0.5)
-        slope = ((counts - totals * chances) * closeness).sum((0, 1)) - self._sharpness * precision
-        spread = (totals * chances * (closeness - (chances * closeness).sum(1, keepdims=True)) ** 2).sum((0, 1))
-        self._sharpness += np.clip(slope / (spread + precision), -1, 1)
-        chances = predicted()
-        slopes = (counts - totals * chances).sum(0) - self._leaning / _LEANING_VARIANCE
-        spreads = (totals * chances * (1 - chances)).sum(0) + 1 / _LEANING_VARIANCE
-        self._leaning += np.clip(slopes / spreads / 2, -1, 1)
-        return predicted()
-
-
-def _closeness(pool: Floats) -> Floats:
-    """What a sharper reviewer gives more of: right answers, and the pool's near misses before its far ones."""
-    right, logs = np.eye(len(pool)), np.log(pool)
-    logs = logs - logs.mean(0) - logs.mean(1, keepdims=True) + logs.mean()
-    margin = np.trace(logs) / max(len(pool) - 1, 1)
-    return np.asarray((right + logs / margin) / 2 if margin > 0.5 else right)

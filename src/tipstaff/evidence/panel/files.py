@@ -34,7 +34,7 @@ def with_truth_file(ratings: Ratings, path: Path) -> Ratings:
 
 def _times(table: Table) -> list[float | None] | None:
     """Only their order matters, so plain numbers will do."""
-    if not (cells := [cell for cell in table.cells["time"] if cell.strip()]):
+    if not (cells := [cell for cell in set(table.cells["time"]) if cell.strip()]):
         return None
     if all(cell.strip().replace(".", "", 1).isdigit() for cell in cells):
         return numbers(table, "time")

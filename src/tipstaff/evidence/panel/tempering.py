@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tipstaff.evidence.logits import Floats
-from tipstaff.evidence.panel.confusion import Confusion, pinned, softmax
+from tipstaff.evidence.panel.confusion import Confusion, pinned
 from tipstaff.evidence.panel.echoes import Echo
 from tipstaff.evidence.panel.ratings import Ratings
+from tipstaff.evidence.panel.traits import softmax
 
 _UNSEEN = 2.0
 """The fitted truths absorb about half of the correlation, since a mistake that most reviewers share looks right."""
