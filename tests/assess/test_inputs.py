@@ -125,3 +125,52 @@ def test_two_people_are_never_merged():
 def test_a_job_may_have_fields_of_its_own():
     job = {"company": "Acme", "id": 7, "skills": [{"name": "SQL", "level": "Wizard", "icon": "x"}]}
     assert read_role(job) == read_role({"skills": ["SQL"]})
+
+
+def test_a_bare_one_is_not_taken_for_the_best_rating(saved):
+    ones = saved("reviewer,skill,rating\na,SQL,no\nb,SQL,1\n")
+    with pytest.raises(InputError, match="row 3: `rating` is 1, which may be the best or the worst"):
+        read_dossier(ones)
+    assert [each.score for each in read_dossier(ones, out_of=5).evidence] == [0.2, 0]
+    assert [each.score for each in read_dossier(saved("reviewer,rating\na,0\nb,1\n")).evidence] == [0, 1]
+
+
+@pytest.mark.parametrize("heading", ["candidate", "Applicant", "Name"])
+def test_two_peoples_scorecards_are_never_mixed(saved, heading):
+    header, first, second = f"{heading},reviewer,rating\n", "p,a,yes\n", "q,a,no\n"
+    with pytest.raises(InputError, match="are of p, q"):
+        read_dossier(saved(header + first + second))
+    with pytest.raises(InputError, match="are of q, and the others of p"):
+        read_dossier(saved(header + first), saved(header + second, "more.csv"))
+    assert len(read_dossier(saved(header + first), [CARD]).evidence) == 2  # A name and an id may be one person's.
+
+
+def test_an_overall_column_counts_once_and_a_rating_of_oneself_is_a_claim(saved):
+    table = saved("candidate,interviewer,attribute,rating,overall recommendation\np,a,SQL,yes,no\np,P,SQL,yes,\n")
+    assert [(each.skill, each.score, each.method) for each in read_dossier(table).evidence] == [
+        ("SQL", 0.8, "structured_interview"),
+        ("overall", 0.2, "structured_interview"),
+        ("SQL", 0.8, "claim"),
+    ]
+    assert len(read_dossier(saved("interviewer,skill,recommendation\na,SQL,yes\n")).evidence) == 1
+
+
+def test_a_role_a_resume_and_a_card_are_told_apart():
+    with pytest.raises(InputError, match="a role, not a candidate"):
+        read_dossier({"title": "Analyst", "skills": [{"name": "SQL"}]})
+    with pytest.raises(InputError, match="a résumé, not a role"):
+        read_role({"meta": {}, "basics": {}, "skills": [{"name": "SQL"}]})
+    assert read_dossier({"name": "coder", "version": "1", "skills": [{"id": "sql"}]}).kind == "agent"
+
+
+@pytest.mark.parametrize(
+    ("title", "level"),
+    [
+        ("Head of Student Services", 5),
+        ("Engineer, Office of the CTO", 2),
+        ("Member of Technical Staff", 2),
+        ("Office of the CTO Intern", 0),
+    ],
+)
+def test_whom_a_job_serves_is_not_its_rank(title, level):
+    assert spoken.title_level(title) == level

@@ -18,7 +18,7 @@ from tipstaff.config.errors import InputError
 
 _PARTS = ("resume", "agent_card", "scorecards")
 _OWN = {*Dossier.__struct_fields__, *_PARTS} - {"name"}
-_CARD = {"capabilities", "defaultInputModes", "protocolVersion", "supportedInterfaces", "url"}
+_CARD = {"capabilities", "defaultInputModes", "protocolVersion", "supportedInterfaces", "url", "version"}
 _SCORECARD = {"overall_recommendation", "attributes", "submitted_by", "interviewer"}
 
 
@@ -27,7 +27,8 @@ def read_dossier(*sources: Source, candidate: str | None = None, out_of: int | N
 
     `candidate` picks one person from scorecards of several. `out_of` is the top of their scale, for plain numbers.
     """
-    parts = [merged(_parts(source, Choice(candidate, out_of))) for source in sources]
+    choice = Choice(candidate, out_of, {})
+    parts = [merged(_parts(source, choice)) for source in sources]
     if len(names := {folded(part.name): part.name for part in parts if part.name}) > 1:
         raise InputError(f"the files are of {' and '.join(map(repr, names.values()))}; assess one candidate at a time")
     return checked(msgspec.to_builtins(merged(parts)), Dossier)
@@ -52,6 +53,8 @@ def _parts(source: Source, choice: Choice, nested: bool = False) -> list[Dossier
             return [Dossier(evidence=tuple(from_greenhouse(document, choice)))]
         if "name" in keys and keys & _CARD and not keys & (SECTIONS - {"skills"}):
             return [from_card(document)]
+        if "title" in keys and keys & SECTIONS == {"skills"}:
+            raise InputError("this is a role, not a candidate; give it with --role")
         if keys & SECTIONS and not keys & _OWN:
             return [from_resume(document)]
         if nested or not keys:

@@ -28,6 +28,8 @@ def read_role(source: Source) -> Role:
     with opened(source) as document:
         if not isinstance(document, Mapping):
             raise InputError("a role is an object with a `title` and `skills`")
+        if document.keys() & {"basics", "work"}:
+            raise InputError("this is a résumé, not a role")
         is_job = bool(_JOB_SCHEMA & document.keys())  # That schema allows fields of one's own.
         fields = {key: value for key, value in document.items() if (key in _OWN or not is_job) and value is not None}
         listed = [*entries(fields.pop("critical_skills", None)), *entries(fields.get("skills"))]

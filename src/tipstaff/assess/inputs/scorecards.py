@@ -20,11 +20,13 @@ from tipstaff.tables.values import moments, shares
 T = TypeVar("T")
 _REVIEWER = Column("reviewer", "interviewer", "producer", "rater", "judge", "referee", "worker")
 _RATING = Column("rating", "score", "forecast", "label", "recommendation", "overall_recommendation")
+_CANDIDATE = ("candidate_id", "candidate_name", "applicant", "applicant_id", "applicant_name", "interviewee", "name")
 _SCORECARDS = (
     _REVIEWER,
     _RATING,
     Column("skill", "attribute", "competency", "criterion", "domain", required=False),
-    Column("candidate", "candidate_id", "candidate_name", required=False),
+    Column("candidate", *_CANDIDATE, required=False),
+    Column("overall", "overall_recommendation", "overall_rating", "recommendation", required=False),
     Column("method", required=False),
     Column("date", "interviewed_at", "submitted_at", required=False),
     Column("setting", required=False),
@@ -38,8 +40,10 @@ _FORECASTS = (_REVIEWER, Column("case", "candidate", "task"), _RATING, Column("o
 class Choice(NamedTuple):
     """What a file of scorecards may leave open."""
 
-    candidate: str | None = None
-    out_of: int | None = None
+    candidate: str | None
+    out_of: int | None
+    met: dict[bool, str]
+    """Whom the files so far were of, by whether that is a number, since one person may have a name and an id."""
 
 
 class _User(msgspec.Struct):
@@ -74,6 +78,8 @@ def from_table(path: Path, choice: Choice) -> list[Observation]:
     table = read_table(path, _SCORECARDS)
     rows = zip(
         _ratings(table, choice.out_of),
+        _overall(table, choice.out_of),
+        table.texts("candidate", ""),
         table.parsed("method", lambda cell: spoken.method(cell) if cell else None),
         table.texts("reviewer"),
         table.texts("skill", OVERALL),
@@ -84,15 +90,15 @@ def from_table(path: Path, choice: Choice) -> list[Observation]:
         strict=True,
     )
     found = []
-    for score, method, who, skill, when, source, where, sure in _of_one(
+    for score, overall, whom, method, who, skill, when, source, where, sure in _of_one(
         list(rows), table.texts("candidate", ""), choice, f"{path}: "
     ):
-        if score is not None:
-            usual: Method = "unstructured_interview" if folded(skill) == OVERALL else "structured_interview"
-            day = when.date() if when else None
-            found.append(
-                Observation(score, method or usual, who, skill, day, source, where, 1 if sure is None else sure)
-            )
+        usual: Method = "unstructured_interview" if folded(skill) == OVERALL else "structured_interview"
+        how = "claim" if folded(who) == folded(whom) and not who.isdecimal() else method or usual
+        day = when.date() if when else None
+        for subject, value in ((skill, score), (OVERALL, overall)):
+            if value is not None:
+                found.append(Observation(value, how, who, subject, day, source, where, 1 if sure is None else sure))
     return found
 
 
@@ -120,13 +126,25 @@ def setting(value: object) -> Setting | None:
     raise ValueError("is neither structured nor chaotic")
 
 
-def _ratings(table: Table, out_of: int | None) -> list[float | None]:
-    scores = []
-    for index, (cell, top) in enumerate(zip(table.cells["rating"], table.parsed("out_of", _top), strict=True)):
+def _overall(table: Table, out_of: int | None) -> list[float | None]:
+    """A column of its own beside the ratings, unless the ratings were themselves taken from it."""
+    if table.cells["overall"] == table.cells["rating"]:
+        return [None] * len(table.lines)
+    return _ratings(table, out_of, "overall")
+
+
+def _ratings(table: Table, out_of: int | None, column: str = "rating") -> list[float | None]:
+    scores, unscaled = [], dict[str, int]()
+    for index, (cell, top) in enumerate(zip(table.cells[column], table.parsed("out_of", _top), strict=True)):
         try:
-            scores.append(read(partial(spoken.rating, top=top or out_of), cell.strip(), "rating"))
+            scores.append(read(partial(spoken.rating, top=top or out_of), text := cell.strip(), column))
         except InputError as error:
             raise table.error(index, str(error)) from None
+        if not (top or out_of) and text.replace(".", "").replace(",", "").isdecimal():
+            unscaled.setdefault(text, index)
+    if list(unscaled) == ["1"]:
+        cause = f"`{column}` is 1, which may be the best or the worst; give the top of the scale with --out-of"
+        raise table.error(unscaled["1"], cause)
     return scores
 
 
@@ -161,6 +179,8 @@ def _of_one(rows: list[T], candidates: Iterable[str], choice: Choice, place: str
     found = sorted(set(names) - {""})
     wanted = folded(choice.candidate or "")
     if not found or (len(found) == 1 and wanted in ("", found[0])):
+        if found and (other := choice.met.setdefault(found[0].isdecimal(), found[0])) != found[0]:
+            raise InputError(f"{place}these scorecards are of {found[0]}, and the others of {other}")
         return rows
     if wanted not in found:
         shown = ", ".join(found[:8]) + ", …" * (len(found) > 8)

@@ -28,6 +28,8 @@ _TITLES = [
         ("senior|sr|supervisor|iii", 3),
     )
 ]
+_SERVED = re.compile(r" (?:of|to|for) .*?(?= intern$|[,(]|$)")
+"""In `Head of Student Services`, what follows `of` is not the holder's rank."""
 _RATINGS = {
     0.0: "definitelynot strongno strongnohire verypoor",
     0.2: "no nohire poor weak fail refutes false",
@@ -78,7 +80,8 @@ def skill_level(value: object) -> float | None:
 
 
 def title_level(title: str) -> float:
-    return next((level for pattern, level in _TITLES if pattern.search(folded(title))), 2)
+    rank = _SERVED.sub("", folded(title))
+    return next((level for pattern, level in _TITLES if pattern.search(rank)), 2)
 
 
 def method(value: object) -> Method:
