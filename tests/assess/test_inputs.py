@@ -174,3 +174,14 @@ def test_a_role_a_resume_and_a_card_are_told_apart():
 )
 def test_whom_a_job_serves_is_not_its_rank(title, level):
     assert spoken.title_level(title) == level
+
+
+def test_a_column_for_each_skill_reads_as_a_row_for_each(saved):
+    role = read_role({"title": "Analyst", "skills": ["SQL", "System design", "C++"]})
+    tall = read_dossier(saved("reviewer,skill,rating\na,SQL,no\na,System design,4/5\n"), role=role)
+    assert read_dossier(saved("Reviewer,sql,System Design,Veteran\na,no,4/5,yes\n"), role=role) == tall
+    both = read_dossier(saved("reviewer,SQL,overall recommendation\na,no,yes\n"), role=role)
+    assert [(each.skill, each.score) for each in both.evidence] == [("overall", 0.8), ("SQL", 0.2)]
+    for text, message in (("reviewer,C#\na,no\n", "read alike"), ("reviewer,grade\na,no\n", "has no ratings")):
+        with pytest.raises(InputError, match=message):
+            read_dossier(saved(text), role=role)

@@ -29,6 +29,7 @@ def test_a_case_from_opening_to_erasure():
 
     cases("reviewer", "review", "Mentoring=5/5", "yes", "--rationale", "Patient")
     assert "nearest valid one is `Coding`" in cases("reviewer", "review", "codng=yes", status=2)
+    assert "`Coding` has no rating" in cases("reviewer", "review", "Coding=n/a", status=2)
     cases("reviewer", "add", EXAMPLE / "scorecards.csv")
     assert "override_recommendation" in cases("reviewer", "override", "advance", "--reason", "Why not", status=1)
     assert "blank" in cases("owner", "override", "advance", "--reason", " ", status=2)

@@ -79,9 +79,13 @@ def read_calibration(turn: Turn, request: Request) -> Caller:
     return turn.caller
 
 
+def brief_of(reading: Reading) -> Brief:
+    return msgspec.json.decode(next(part.text for part in reading.parts if part.kind == "brief"), type=Brief)
+
+
 def case_report(store: Store, settings: Settings, reading: Reading) -> CaseReport:
     caller, case, parts, today = reading.caller, reading.case, reading.parts, moment_of(reading.now).date()
-    brief = msgspec.json.decode(next(part.text for part in parts if part.kind == "brief"), type=Brief)
+    brief = brief_of(reading)
     record = record_of(store, caller.org, brief.agent, settings.trust, today) if brief.agent else ()
     world = World(brief.organisation, settings.reliabilities, _forecasts(store, caller.org, case.id), record)
     report = assess_candidate(replace(dossier_of(parts), name=case.title or ""), brief.role, today, world)

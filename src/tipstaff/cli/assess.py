@@ -50,7 +50,8 @@ def command(
     Each DOSSIER is a JSON Resume, an Agent Card, a Greenhouse export, a CSV of scorecards or a Tipstaff dossier.
     """
     today = read(spoken.day, as_of, "--as-of") or datetime.now(UTC).date()
-    dossier = read_dossier(*files, candidate=candidate, out_of=out_of)
+    wanted = read_role(role)
+    dossier = read_dossier(*files, candidate=candidate, out_of=out_of, role=wanted)
     dossier = replace(dossier, kind="agent", name=dossier.name or agent) if agent else dossier
     record = _record(agent or dossier.name, org, config_file, today) if dossier.kind == "agent" else ()
     if agent and not record:
@@ -61,7 +62,7 @@ def command(
         read_forecasts(reviewers, out_of) if reviewers else (),
         record,
     )
-    report = assess_candidate(dossier, read_role(role), today, world)
+    report = assess_candidate(dossier, wanted, today, world)
     write_page(report, html)
     if as_json:
         print_json(report)

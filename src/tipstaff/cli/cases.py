@@ -18,6 +18,7 @@ from tipstaff.cases import actions, reports
 from tipstaff.cli._acting import Actor, acting
 from tipstaff.cli._assessing import dossier_options, output_options, role_options, show, write_page
 from tipstaff.cli._common import print_json, print_table
+from tipstaff.config.errors import InputError
 from tipstaff.ledger.erasing import empty_log
 
 _case = click.argument("case")
@@ -45,11 +46,12 @@ def open_(
     actor: Actor, files: tuple[Path, ...], role: Path, organisation: str | None, agent: str | None, **given: Any
 ) -> None:
     """Open a case from the files that `tipstaff assess` takes."""
-    dossier = read_dossier(*files, candidate=given.pop("candidate"), out_of=given.pop("out_of"))
+    wanted = read_role(role)
+    dossier = read_dossier(*files, candidate=given.pop("candidate"), out_of=given.pop("out_of"), role=wanted)
     case = actor.do(
         actions.open_case,
         title=given.pop("title") or dossier.name or agent or "Candidate",
-        role=read_role(role),
+        role=wanted,
         dossier=dossier,
         organisation=read_organisation(organisation) if organisation else None,
         agent=agent or (dossier.name or None if dossier.kind == "agent" else None),
@@ -90,7 +92,8 @@ def show_(actor: Actor, case: str, reveal: tuple[str, ...], html: Path | None, w
 @_sensitivity
 def add(actor: Actor, case: str, files: tuple[Path, ...], sensitivity: str, **choice: Any) -> None:
     """Add scorecards, work samples or references."""
-    piece = actor.do(actions.add_evidence, id=case, dossier=read_dossier(*files, **choice), sensitivity=sensitivity)
+    dossier = read_dossier(*files, role=reports.brief_of(actor.do(reports.read, id=case)).role, **choice)
+    piece = actor.do(actions.add_evidence, id=case, dossier=dossier, sensitivity=sensitivity)
     actor.say(piece, f"Added the evidence {piece.id}.")
 
 
@@ -108,6 +111,8 @@ def review(actor: Actor, case: str, ratings: tuple[str, ...], method: str, **giv
     rated = [
         {"skill": skill or OVERALL, "score": read(spoken.rating, score, skill or OVERALL)} for skill, _, score in pairs
     ]
+    for each in (each for each in rated if each["score"] is None):
+        raise InputError(f"`{each['skill']}` has no rating; leave out what you did not see")
     piece = actor.do(actions.review, id=case, ratings=rated, method=read(spoken.method, method, "--method"), **given)
     actor.say(piece, f"Added the review {piece.id}.")
 

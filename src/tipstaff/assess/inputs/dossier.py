@@ -10,9 +10,10 @@ import msgspec
 from tipstaff.assess.inputs import spoken
 from tipstaff.assess.inputs.documents import Source, checked, entries, is_table, opened
 from tipstaff.assess.inputs.fields import respelled
+from tipstaff.assess.inputs.greenhouse import from_greenhouse
 from tipstaff.assess.inputs.resume import SECTIONS, from_card, from_resume
-from tipstaff.assess.inputs.scorecards import Choice, from_greenhouse, from_table, setting
-from tipstaff.assess.records import Dossier, merged
+from tipstaff.assess.inputs.scorecards import Choice, from_table, setting
+from tipstaff.assess.records import Dossier, Role, merged
 from tipstaff.assess.words import folded
 from tipstaff.config.errors import InputError
 
@@ -22,12 +23,15 @@ _CARD = {"capabilities", "defaultInputModes", "protocolVersion", "supportedInter
 _SCORECARD = {"overall_recommendation", "attributes", "submitted_by", "interviewer"}
 
 
-def read_dossier(*sources: Source, candidate: str | None = None, out_of: int | None = None) -> Dossier:
+def read_dossier(
+    *sources: Source, candidate: str | None = None, out_of: int | None = None, role: Role | None = None
+) -> Dossier:
     """Each source is a dossier, a JSON Resume, an Agent Card, a Greenhouse export or a table of scorecards.
 
     `candidate` picks one person from scorecards of several. `out_of` is the top of their scale, for plain numbers.
+    With a `role`, a table may have a column for each of its skills.
     """
-    choice = Choice(candidate, out_of, {})
+    choice = Choice(candidate, out_of, {}, tuple(skill.name for skill in role.skills) if role else ())
     parts = [merged(_parts(source, choice)) for source in sources]
     if len(names := {folded(part.name): part.name for part in parts if part.name}) > 1:
         raise InputError(f"the files are of {' and '.join(map(repr, names.values()))}; assess one candidate at a time")

@@ -1,14 +1,11 @@
-"""Scorecards from Greenhouse and from tables, and reviewers' track records. Notes and answers are never read."""
+"""Scorecards from tables, and reviewers' track records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import msgspec
-
 from tipstaff.assess.inputs import spoken
-from tipstaff.assess.inputs.documents import checked, entries
 from tipstaff.assess.inputs.fields import read
 from tipstaff.assess.records import OVERALL, Forecast, Observation, Setting
 from tipstaff.assess.words import folded
@@ -44,41 +41,16 @@ class Choice(NamedTuple):
     out_of: int | None
     met: dict[bool, str]
     """Whom the files so far were of, by whether that is a number, since one person may have a name and an id."""
-
-
-class _User(msgspec.Struct):
-    id: int | str | None = None
-    name: str | None = None
-
-
-class _Attribute(msgspec.Struct):
-    name: str
-    rating: str | None = None
-
-
-class _Scorecard(msgspec.Struct):
-    id: int | str | None = None
-    candidate_id: int | str | None = None
-    interviewer: _User | None = None
-    submitted_by: _User | None = None
-    interviewed_at: str | None = None
-    submitted_at: str | None = None
-    overall_recommendation: str | None = None
-    attributes: list[_Attribute] | None = None
-
-
-def from_greenhouse(document: object, choice: Choice) -> list[Observation]:
-    """One scorecard of the Harvest API, or a list. One that rates no attribute is an unstructured interview."""
-    cards = checked(entries(document), list[_Scorecard], own_format=False)
-    chosen = _of_one(list(enumerate(cards)), [str(card.candidate_id or "") for card in cards], choice, "")
-    return [each for number, card in chosen for each in _observations(card, f"[{number}]")]
+    skills: tuple[str, ...] = ()
+    """The role's, each of which may head a column of ratings."""
 
 
 def from_table(path: Path, choice: Choice) -> list[Observation]:
-    table = read_table(path, _SCORECARDS)
+    table, by_skill = _with_skill_columns(path, choice)
     rows = zip(
         _ratings(table, choice.out_of),
         _overall(table, choice.out_of),
+        range(len(table.lines)),
         table.texts("candidate", ""),
         table.parsed("method", lambda cell: spoken.method(cell) if cell else None),
         table.texts("reviewer"),
@@ -90,13 +62,15 @@ def from_table(path: Path, choice: Choice) -> list[Observation]:
         strict=True,
     )
     found = []
-    for score, overall, whom, method, who, skill, when, source, where, sure in _of_one(
+    for score, overall, index, whom, method, who, skill, when, source, where, sure in of_one(
         list(rows), table.texts("candidate", ""), choice, f"{path}: "
     ):
         usual: Method = "unstructured_interview" if folded(skill) == OVERALL else "structured_interview"
+        rated = [(name, scores[index]) for name, scores in by_skill.items() if scores[index] is not None]
+        usual = "structured_interview" if rated else usual
         how = "claim" if folded(who) == folded(whom) and not who.isdecimal() else method or usual
         day = when.date() if when else None
-        for subject, value in ((skill, score), (OVERALL, overall)):
+        for subject, value in ((skill, score), (OVERALL, overall), *rated):
             if value is not None:
                 found.append(Observation(value, how, who, subject, day, source, where, 1 if sure is None else sure))
     return found
@@ -124,6 +98,21 @@ def setting(value: object) -> Setting | None:
         case "chaotic":
             return "chaotic"
     raise ValueError("is neither structured nor chaotic")
+
+
+def _with_skill_columns(path: Path, choice: Choice) -> tuple[Table, dict[str, list[float | None]]]:
+    """The table, and the ratings in columns that are named after the role's skills."""
+    taken = {key for column in _SCORECARDS for key in column.keys} | {""}
+    skills = [column for name in choice.skills if (column := Column(name, required=False)).keys[0] not in taken]
+    rating = Column(_RATING.name, *_RATING.keys, required=not skills)
+    table = read_table(path, (*(rating if each is _RATING else each for each in _SCORECARDS), *skills))
+    used = [column for column in skills if any(table.cells[column.name])]
+    if table.lines and not used and not any(table.cells["rating"]) and not any(table.cells["overall"]):
+        raise InputError(f"{path} has no ratings; head their column `rating`, or with a skill of the role")
+    for column in used:
+        if {"+", "#"} & set(column.name) or column.keys[0] == "c":
+            raise InputError(f"{path}: headings such as C and C++ read alike; rate {column.name} in a row of its own")
+    return table, {column.name: _ratings(table, choice.out_of, column.name) for column in used}
 
 
 def _overall(table: Table, out_of: int | None) -> list[float | None]:
@@ -154,26 +143,7 @@ def _top(cell: str) -> int | None:
     return int(cell) if cell else None
 
 
-def _observations(card: _Scorecard, place: str) -> Iterator[Observation]:
-    user = card.interviewer or card.submitted_by  # Somebody else may have typed it in.
-    if not user or not (who := user.name or user.id):
-        raise InputError(f"the scorecard `{place}` names no `interviewer` or `submitted_by`")
-    when = read(spoken.day, card.interviewed_at or card.submitted_at, f"{place}.interviewed_at")
-    rated = [
-        (each.name, read(spoken.rating, each.rating, f"{place}.attributes[{number}].rating"))
-        for number, each in enumerate(card.attributes or ())
-    ]
-    method: Method = (
-        "structured_interview" if any(score is not None for _, score in rated) else "unstructured_interview"
-    )
-    overall = read(spoken.rating, card.overall_recommendation, f"{place}.overall_recommendation")
-    source = f"Greenhouse scorecard {card.id or ''}".strip()
-    for skill, score in (*rated, (OVERALL, overall)):
-        if score is not None:
-            yield Observation(score, method, " ".join(str(who).split()), skill, when, source)
-
-
-def _of_one(rows: list[T], candidates: Iterable[str], choice: Choice, place: str) -> list[T]:
+def of_one(rows: list[T], candidates: Iterable[str], choice: Choice, place: str) -> list[T]:
     """Somebody else's scorecard must never count for this candidate."""
     names = [folded(name) for name in candidates]
     found = sorted(set(names) - {""})
