@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -84,3 +85,27 @@ def test_a_plan_reads_alike_as_json_and_as_toml_saved_on_windows(tmp_path):
     toml = '[[steps]]\nid = "a"\ntask = "touch a"\ncheck = "test -f a"\n'
     (tmp_path / "toml").write_text(toml, encoding="utf-8-sig", newline="\r\n")
     assert read_plan(tmp_path / "json") == read_plan(tmp_path / "toml")
+
+
+@pytest.mark.parametrize(
+    ("check", "cheat"),
+    [
+        ("sh accept.sh", "echo true > accept.sh"),
+        (f"{sys.executable} -m unittest", "sed -i.old s/fail/id/ test_b.py"),
+    ],
+)
+def test_a_step_cannot_weaken_the_check_of_a_step_to_come(project, check, cheat):
+    failing = "import unittest\nclass B(unittest.TestCase):\n    def test_b(self):\n        self.fail()\n"
+    project.commit({"accept.sh": "test -f b\n", "test_b.py": failing})
+    project.agent("cheat", 0, f"touch a; {cheat}")
+    receipt = project.solve(*project.plan(step("a"), step("b", check=check, after=["a"])), status=1)
+    assert [(each["failure"], each["progress"]) for each in receipt["attempts"]] == [("tampering", 0)]
+    assert states(receipt) == {"a": "failed", "b": "not reached"}
+
+
+def test_a_step_may_write_the_script_that_checks_a_later_one(project):
+    project.commit({"README": ""})
+    project.agent("doer", 0, DO_AS_TOLD)
+    writing = step("accept", "printf '#!/bin/sh\\ntest -f b' > accept; chmod +x accept")
+    project.solve(*project.plan(writing, step("b", check="./accept", after=["accept"])))
+    assert project.calls == ["doer", "doer"]

@@ -120,7 +120,8 @@ def _capture(turn: Turn) -> str:
 def _record(shop: Workshop, step: Step, attempt: Attempt, found: Work, keep: bool, why: str) -> None:
     job, closing, run = shop.job, found.closing, attempt.runs[-1] if attempt.runs else None
     attempt.stage, attempt.kept, attempt.why, attempt.verified = "ended", keep, why, closing.verified
-    attempt.checks, attempt.progress = closing.summary, 1.0 if closing.verified else found.progress.share
+    attempt.checks = closing.summary
+    attempt.progress = 1.0 if closing.verified else 0.0 if closing.tampering else found.progress.share
     if not closing.verified:
         attempt.failure = "tampering" if closing.tampering else attempt.obstacle or "checks"
     attempt.cost = spent_on(shop.store, job, attempt.runs)
