@@ -1,16 +1,20 @@
 """Chooses who is next. Each step's ladder nominates an agent, and the planner decides among the nominees."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from tipstaff.config.agents import Agent
+from tipstaff.evidence.ability import Abilities
 from tipstaff.jobs.entries import Action, Attempt
 from tipstaff.jobs.spec import Step
 from tipstaff.routing.history import History
 from tipstaff.routing.ladder import Choices
-from tipstaff.routing.teams.planner import Planner
+from tipstaff.routing.teams.planner import PRIOR, Planner
 from tipstaff.spend.money import Nano, dollars, from_usd, to_usd
 
 _LEAST_PROGRESS = 0.25
@@ -42,6 +46,7 @@ def choose(step: Step, at: Standpoint, history: History) -> Choice:
         return Choice("stop", None, "the deadline has passed")
     if len(tried) >= at.max_attempts:
         return Choice("stop", None, f"{len(tried)} attempts are the most for one step")
+    at = _spelled_alike(step, at)
     for name, agent in at.agents.items():
         history.join(name, agent.claims, agent.cost)
     nominee, reason = _nominate(step, at, history)
@@ -70,6 +75,17 @@ def candidates(step: Step, at: Standpoint) -> list[str]:
     return [name for name in untried(step, at) if _quote(at.agents[name]) <= at.left]
 
 
+def _spelled_alike(step: Step, at: Standpoint) -> Standpoint:
+    """A claim of `Code`, as an Agent Card may put it, is a claim of a step's `code`."""
+    spelling = {each.skill.casefold(): each.skill for each in (*at.unfinished, step)}
+    agents = {
+        name: structs.replace(agent, skills={spelling.get(k.casefold(), k): v for k, v in agent.claims.items()})
+        for name, agent in at.agents.items()
+    }
+    steps = [structs.replace(each, skill=spelling[each.skill.casefold()]) for each in at.unfinished]
+    return at._replace(agents=agents, unfinished=steps)
+
+
 def _nominate(step: Step, at: Standpoint, history: History) -> tuple[str | None, str]:
     if not (names := candidates(step, at)):
         if not (too_dear := untried(step, at)):
@@ -96,12 +112,22 @@ def _nominate(step: Step, at: Standpoint, history: History) -> tuple[str | None,
 
 
 def _strongest(step: Step, names: list[str], at: Standpoint, history: History) -> str:
-    """Dear agents are seldom reached, so their record stays short. Price stands in for as much as is still in doubt."""
+    """Dear agents are seldom reached, so their record stays short. Price stands in for as much as is still in doubt.
+
+    A price is the quote or, if that is more, what the agent has cost so far: one low quote does not make it weak.
+    """
     forecast = history.abilities.forecast(names, [step.skill])
     dearest = max(_quote(at.agents[name]) for name in names)
-    prices = np.log1p([dearest if at.agents[name].cost is None else _quote(at.agents[name]) for name in names])
+    quotes = [dearest if at.agents[name].cost is None else _quote(at.agents[name]) for name in names]
+    prices = np.log1p(np.maximum(quotes, [_usual_cost(name, history) for name in names]))
     doubt = forecast.ability_variance[:, 0]
     return names[int(np.argmax(forecast.mean[:, 0] + (prices - prices.min()) * doubt / doubt.max()))]
+
+
+def _usual_cost(agent: str, history: History) -> Nano:
+    every = history.columns()
+    costs = every.cost[(every.agent == history.abilities.agents[agent]) & ~np.isnan(every.cost)]
+    return from_usd(round(float(costs.mean()), 6)) if len(costs) else 0
 
 
 def _plan(
@@ -129,8 +155,17 @@ def _plan(
     ]
     task = {"steps": planned, "budget": to_usd(at.left), "incumbent": last and last.agent}
     running = {step.id: {"by": last.agent, "fraction": last.progress}} if last else {}
-    plan = Planner(agents, abilities=history.abilities, alternatives=1).plan(task, {"running": running})
+    plan = Planner(agents, abilities=_as_planners_see(history, at), alternatives=1).plan(task, {"running": running})
     return plan.owners[step.id], " ".join(plan.explanation.split())
+
+
+def _as_planners_see(history: History, at: Standpoint) -> Abilities:
+    """The same evidence, with claims weighed as `tipstaff plan` weighs them. The ladder's own model is left alone."""
+    abilities = deepcopy(history.abilities)
+    abilities.prior = replace(PRIOR, spreads=abilities.prior.spreads)
+    for name, agent in at.agents.items():
+        abilities.join(name, agent.claims)
+    return abilities
 
 
 def _action(agent: str, last: Attempt | None, at: Standpoint) -> Action:
