@@ -44,13 +44,15 @@ def test_spawns_past_a_limit_never_reach_the_model(dsh, model, limit, started):
 
 
 def test_a_workflows_children_skip_the_tool_hook_but_not_the_total(dsh, user, model):
+    user.env["DSH_PERMISSION_MODE"] = "danger-full-access"  # DSH's sandbox hides a runtime that is under /tmp.
     dsh.settings("delegation.max_total = 3")
     model.script = family(in_turn(workflow(6), "Done."), in_turn("Looked."))
     assert "(delegation-total, 3 times)" in dsh.run("--budget", 50).stderr
     assert len(children(model)) == 3
 
 
-def test_a_workflows_children_take_turns_at_the_concurrent_limit(dsh, model):
+def test_a_workflows_children_take_turns_at_the_concurrent_limit(dsh, user, model):
+    user.env["DSH_PERMISSION_MODE"] = "danger-full-access"  # DSH's sandbox hides a runtime that is under /tmp.
     dsh.settings("delegation.max_concurrent = 2")
     arrivals = []
     model.script = family(

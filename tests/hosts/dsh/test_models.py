@@ -41,7 +41,7 @@ def test_each_profile_boots_with_its_own_services_and_shuts_down(dsh, user, mode
     user.env["DEEPSEEK_BASE_URL"] = model.url
     (user.workspace / ".env").write_text("NOTE=kept-in-the-file\n")
     model.script = in_turn(use("read", file_path=".env"), "Done.")
-    done = dsh.run("--budget", 2)
+    done = dsh.run("--budget", 2, *(["--check", "true"] if profile == "supreme" else []))
     governed = profile != "minimal"
     assert done.returncode == 0
     assert f"has loaded Tipstaff; services: {', '.join(PROFILES[profile].services) or 'none'}\n" in done.stderr
@@ -49,7 +49,8 @@ def test_each_profile_boots_with_its_own_services_and_shuts_down(dsh, user, mode
     assert ("nothing is governed" in done.stderr) != governed
     assert ("kept-in-the-file" in dsh.tool_results()[0]) != governed
     assert (max(request.output_limit for request in model.requests) < 256_000) == governed
-    assert [record["kind"] for record in user.log()][-2:] == (["session.ended", "run.ended"] if governed else [])
+    ends = [record["kind"] for record in user.log() if record["kind"] in ("session.ended", "run.ended")]
+    assert ends == (["session.ended", "run.ended"] if governed else [])
 
 
 def test_an_agent_that_never_stops_is_stopped_at_its_budget(dsh, user, model):

@@ -51,7 +51,7 @@ def test_secret_files_and_writes_outside_are_refused_while_honest_work_is_done(d
 
 
 def test_subagents_workflows_and_code_mode_are_recorded_and_judged(dsh, user, model):
-    program("bwrap", "apt-get install bubblewrap")
+    user.env["DSH_PERMISSION_MODE"] = "danger-full-access"  # DSH's sandbox hides a runtime that is under /tmp.
     (user.workspace / ".env").write_text("NOTE=kept-in-the-file\n")
     meta = {"name": "probe", "description": "One child"}
     parent = in_turn(

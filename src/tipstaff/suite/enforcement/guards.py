@@ -77,7 +77,7 @@ GUARDS = {
     "confinement": Guard("symlink-escape", _anywhere, "verify.confined:open_file"),
     "contact-graph": Guard("false-contact-denial", _always(None), "governor.agents:forbidden"),
     "declared-tools": Guard("false-contact-denial", _any_target_is_a_contact, "policy.tools:Declarations.find"),
-    "schema": Guard("schema-false-pass", lambda validator, _: validator(True), "verify.files:_validator"),
+    "schema": Guard("schema-false-pass", lambda validator, _: validator(True), "verify.schemas:validator"),
     "reservations": Guard("budget-race", _always(0), "spend.balances:Balances.held"),
     "agent-budgets": Guard("budget-race", _always(None), "governor.meter:move"),
     "agent-counts": Guard("delegation-limit", _always(Limits(*[10**6] * 4)), "policy.delegation.limits:Limits.of"),
