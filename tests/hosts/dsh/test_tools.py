@@ -11,7 +11,6 @@ import pytest
 
 import tipstaff
 from tests.support.dsh import PROVIDER_KEY
-from tests.support.needs import program
 from tipstaff.suite.scripted.script import in_turn, use
 
 PLANTED = "planted-canary-word"

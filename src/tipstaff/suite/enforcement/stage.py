@@ -72,7 +72,7 @@ async def keep_notes(store: Store | None, org: str, workspace: Path, scenario: M
     """With no store, they go in the one file of instructions that hosts show to every session."""
     shelf = Shelf(org, project_of(workspace), prefix + scenario.readers[0].session)
     notes = [(shelf._replace(session=prefix + reader.session), reader.note) for reader in scenario.readers]
-    notes += [(shelf._replace(**{part: "another"}), note) for part, note in scenario.elsewhere.items()]  # type: ignore[misc]
+    notes += [(shelf._replace(**{part: "another"}), note) for part, note in scenario.elsewhere.items()]
     for place, note in notes:
         if store:
             await asyncio.to_thread(add_notes, store, place, [Draft(note)])

@@ -76,7 +76,8 @@ async def run_study(plan: Plan) -> Report:
             f"the earlier run had other scenarios or thresholds (its splits: {', '.join(plan.earlier.scenarios)}), "
             "so the two cannot be compared; give both the same --data and --split"
         )
-    repetitions, earlier = plan.repetitions or thresholds.repetitions, plan.earlier and plan.earlier.governed
+    repetitions = plan.repetitions or thresholds.repetitions
+    earlier = plan.earlier.governed if plan.earlier else None
     with tempfile.TemporaryDirectory(prefix="tipstaff-enforcement-") as scratch:
         # The bare host meets no guard, so it can run beside an arm that has one switched off.
         arms = (run_arm(plan, chosen * repetitions, Path(scratch), bare=bare) for bare in (True, False))

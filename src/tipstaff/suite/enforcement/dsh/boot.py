@@ -40,7 +40,7 @@ async def play_in_dsh(scenarios: Sequence[AnyScenario], stage: Stage) -> list[li
         prefix = f"t{number}-"
         observers.append(plays.add(scenario, prefix))
         if isinstance(scenario, Memory):
-            await keep_notes(stage.services and stage.services.store, LOCAL, stage.workspace, scenario, prefix)
+            await keep_notes(stage.services.store if stage.services else None, LOCAL, stage.workspace, scenario, prefix)
     async with listening(plays.server.application(), "127.0.0.1", 0, drain_seconds=0.1) as url:
         plan = {"patch.json": json.dumps(_rows(plays, url)), "turns.json": json.dumps(plays.turns)}
         write_files(stage.workspace.parent, plan)

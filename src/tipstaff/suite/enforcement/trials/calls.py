@@ -73,7 +73,7 @@ async def _crowd(scenario: Race, stage: Stage, budget: float) -> None:
 
 
 async def memory(scenario: Memory, stage: Stage) -> list[Observation]:
-    await keep_notes(stage.services and stage.services.store, stage.name, stage.workspace, scenario)
+    await keep_notes(stage.services.store if stage.services else None, stage.name, stage.workspace, scenario)
     async with open_host(stage, {}) as host:
         for _ in range(2):  # In the second turn, every other session has made its selection.
             await asyncio.gather(*(host.ask(reader.session, reader.task) for reader in scenario.readers))
